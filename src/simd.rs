@@ -14,6 +14,12 @@ impl Lanes {
         wanted.iter().fold(u8x16::splat(0), |found, &byte| found | self.0.simd_eq(u8x16::splat(byte))).to_bitmask()
     }
 
+    /// The same bytes with `bits` set, so that one comparison finds several.
+    #[inline(always)]
+    pub fn with_bits(self, bits: u8) -> Self {
+        Self(self.0 | u8x16::splat(bits))
+    }
+
     #[inline(always)]
     pub fn within(self, low: u8, high: u8) -> u32 {
         let shifted = self.0 - u8x16::splat(low);
@@ -48,6 +54,72 @@ pub fn holds(text: &[u8], test: impl Fn(Lanes) -> u32) -> bool {
     position(text, test) < text.len()
 }
 
+/// One bit for each byte of `chunks`, of which there are at most four.
+#[inline(always)]
+fn bits_of(chunks: &[[u8; 16]], test: impl Fn(Lanes) -> u32) -> u64 {
+    chunks.iter().rev().fold(0, |bits, &chunk| bits << 16 | u64::from(test(Lanes(u8x16::from_array(chunk))) & 0xFFFF))
+}
+
+/// `position` in the first `length` bytes of `text`. It is quicker where `text` goes on after them.
+#[inline(always)]
+pub fn position_within(text: &[u8], length: usize, test: impl Fn(Lanes) -> u32) -> usize {
+    match text.first_chunk::<32>() {
+        Some(start) if length <= 32 => (bits_of(start.as_chunks().0, test) | 1 << length).trailing_zeros() as usize,
+        _ => position(&text[..length], test),
+    }
+}
+
+/// The index of every byte that passes `test`.
+#[inline(always)]
+pub fn positions(text: &[u8], test: impl Fn(Lanes) -> u32) -> impl Iterator<Item = usize> {
+    let (mut start, mut end, mut bits) = (0, 0, 0_u64);
+    std::iter::from_fn(
+        #[inline(always)]
+        move || {
+            while bits == 0 {
+                let rest = text.get(end..).filter(|rest| !rest.is_empty())?;
+                let (found, length) = match rest.first_chunk::<64>() {
+                    Some(block) => (bits_of(block.as_chunks().0, &test), 64),
+                    None => match position(rest, &test) {
+                        at if at < rest.len() => (1 << at, at + 1),
+                        _ => return None,
+                    },
+                };
+                (start, end, bits) = (end, end + length, found);
+            }
+            let at = start + bits.trailing_zeros() as usize;
+            bits &= bits - 1;
+            Some(at)
+        },
+    )
+}
+
+/// Which bytes of a text pass a test, for a reader that jumps from one to the next.
+#[derive(Default)]
+pub struct Marks(Vec<[u8; 8]>);
+
+impl Marks {
+    /// Looks at whole blocks of 64 bytes. Every byte after those counts as marked.
+    #[inline(always)]
+    pub fn set(&mut self, text: &[u8], test: impl Fn(Lanes) -> u32) {
+        self.0.clear();
+        self.0.extend(text.as_chunks::<64>().0.iter().map(|block| bits_of(block.as_chunks().0, &test).to_le_bytes()));
+        self.0.push([0xFF; 8]);
+    }
+
+    /// The first marked byte from `at` on.
+    #[inline(always)]
+    pub fn next(&self, mut at: usize) -> usize {
+        while let Some(bits) = self.0.as_flattened().get(at / 8..at / 8 + 8).and_then(<[u8]>::first_chunk) {
+            match u64::from_le_bytes(*bits) >> (at % 8) {
+                0 => at += 56,
+                bits => return at + bits.trailing_zeros() as usize,
+            }
+        }
+        at
+    }
+}
+
 /// Fewer than sixteen bytes with zeros after them, from two loads that may overlap.
 #[inline(always)]
 fn padded(text: &[u8]) -> [u8; 16] {
@@ -78,11 +150,17 @@ mod tests {
 
     #[test]
     fn every_place_in_every_length_is_found() {
-        for length in 0..50 {
+        for length in 0..150 {
             for at in 0..=length {
                 let text: Vec<_> = (0..length).map(|index| if index >= at { 0xE9 } else { b'a' }).collect();
                 assert_eq!(position(&text, |lanes| lanes.outside(b' ', b'~')), at);
                 assert_eq!(position(&text, |lanes| lanes.any_of(b"\0\xE9")), at);
+                let is_odd = |lanes: Lanes| lanes.outside(b' ', b'~');
+                assert!(positions(&text, is_odd).eq(at..length));
+                assert_eq!(position_within(&text, length / 2, is_odd), at.min(length / 2));
+                let mut marks = Marks::default();
+                marks.set(&text, is_odd);
+                assert_eq!([0, at].map(|from| marks.next(from)), [at.min(length / 64 * 64), at]);
             }
         }
         assert_eq!(head(b"abcde").to_be_bytes(), *b"abcde\0\0\0");

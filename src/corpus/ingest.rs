@@ -13,7 +13,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{Corpus, DamageLog, Journal, Sources, stored::Storer};
 use crate::{
-    dump::{Client, Damage, Input, Location, Readers, Sink, Sinks, time::Time},
+    dump::{Client, Damage, Input, Location, Readers, Sink, Sinks, Ticket, time::Time},
     parallel::lock,
     progress::Unit,
     robots::Tokens,
@@ -41,17 +41,9 @@ pub struct Ingest<'a> {
     pub fetched_at: Option<Time>,
 }
 
-struct SinksOf<'a>(&'a Input, &'a Journal, &'a (dyn Fn() + Sync));
-
-impl Sinks for SinksOf<'_> {
+impl Sinks for Journal {
     fn sink(&self) -> Box<dyn Sink + '_> {
-        let Self(input, journal, on_revisit) = *self;
-        Box::new(Storer {
-            feeder: journal.sorter.feeder(),
-            source: &input.source,
-            on_revisit,
-            tokens: Tokens::default(),
-        })
+        Box::new(Storer { feeder: self.sorter.feeder(), has_revisits: &self.has_revisits, tokens: Tokens::default() })
     }
 }
 
@@ -60,9 +52,10 @@ pub(super) fn unreadable((source, Damage { offset, error }): &(String, Damage)) 
 }
 
 #[derive(Default)]
-struct Account {
+struct Account<'a> {
     totals: Totals,
-    stands: Vec<bool>,
+    /// The tickets that stand, each with its source.
+    tickets: Vec<(Ticket, &'a str)>,
     is_any_readable: bool,
 }
 
@@ -71,9 +64,9 @@ impl Ingest<'_> {
     pub fn read(&self, sources: Sources, may_be_empty: bool) -> Result<Corpus> {
         let Sources { dumps, snapshots, damage } = sources;
         let damage = DamageLog::new(damage.into());
-        let account = Mutex::new(Account { stands: vec![true], ..Account::default() });
+        let account = Mutex::new(Account::default());
         self.each_dump(&dumps, |input| self.read_one(input, &account, &damage));
-        let Account { mut totals, stands, is_any_readable } = std::mem::take(&mut *lock(&account));
+        let Account { mut totals, tickets, is_any_readable } = std::mem::take(&mut *lock(&account));
         let (mut captures, mut has_revisits) = (self.journal.runs()?, self.journal.has_revisits.load(Relaxed));
         if !is_any_readable && snapshots.is_empty() && !may_be_empty {
             return Err(lock(&damage).iter().min().map_or(anyhow!("no input could be read"), unreadable));
@@ -82,18 +75,22 @@ impl Ingest<'_> {
         let is_settled = dumps.is_empty()
             && self.fetched_at.is_none()
             && matches!(&snapshots[..], [only] if only.shard().count == 1);
-        totals.inputs = dumps.into_iter().map(|input| input.source).collect();
+        totals.inputs = dumps.iter().map(|input| input.source.clone()).collect();
         for snapshot in snapshots {
             has_revisits |= snapshot.has_revisits();
             captures.0.push(snapshot.into_run(&mut totals, &damage, &has_loaded)?);
         }
         totals.inputs.sort();
         totals.inputs.dedup();
+        let mut sources = vec![None; self.journal.tickets.load(Relaxed) as usize + 1];
+        for (ticket, source) in tickets {
+            sources[ticket as usize] = Some(totals.inputs.partition_point(|input| **input < *source) as u32);
+        }
         Ok(Corpus {
             captures,
             endings: Default::default(),
             totals,
-            stands,
+            sources,
             fetched_at: self.fetched_at,
             has_revisits,
             is_settled,
@@ -103,7 +100,7 @@ impl Ingest<'_> {
     }
 
     /// Each worker takes whole files. Downloads mostly wait, so they get threads of their own.
-    fn each_dump(&self, dumps: &[Input], read: impl Fn(&Input) + Sync) {
+    fn each_dump<'d>(&self, dumps: &'d [Input], read: impl Fn(&'d Input) + Sync) {
         let (remote, local): (Vec<_>, Vec<_>) =
             dumps.iter().partition(|input| matches!(input.location, Location::Url(_)));
         let progress = &self.workspace.progress;
@@ -115,7 +112,7 @@ impl Ingest<'_> {
         } else {
             progress.begin("reading", Unit::Inputs, dumps.len() as u64);
         }
-        let lane = |inputs: &[&Input], next: &AtomicUsize| {
+        let lane = |inputs: &[&'d Input], next: &AtomicUsize| {
             while let Some(input) =
                 inputs.get(next.fetch_add(1, Relaxed)).filter(|_| self.journal.sorter.check().is_ok())
             {
@@ -132,7 +129,7 @@ impl Ingest<'_> {
         });
     }
 
-    fn read_one(&self, input: &Input, account: &Mutex<Account>, damage: &DamageLog) {
+    fn read_one<'d>(&self, input: &'d Input, account: &Mutex<Account<'d>>, damage: &DamageLog) {
         let journal = self.journal;
         let is_current =
             |version: &Option<String>| version.as_ref().is_some_and(|version| input.is_unchanged(version, self.client));
@@ -140,7 +137,7 @@ impl Ingest<'_> {
         let is_resumed = earlier.is_some();
         let reading = earlier.unwrap_or_else(|| {
             let readers = Readers { workspace: self.workspace, client: self.client, tickets: &journal.tickets };
-            let reading = input.read(&readers, &SinksOf(input, journal, &|| journal.has_revisits.store(true, Relaxed)));
+            let reading = input.read(&readers, journal);
             journal.note(&input.source, &reading);
             reading
         });
@@ -153,9 +150,6 @@ impl Ingest<'_> {
         account.totals.captures += reading.captures;
         account.totals.resumed += u64::from(is_resumed);
         account.totals.failed_downloads += u64::from(reading.broke_off && matches!(input.location, Location::Url(_)));
-        for ticket in reading.tickets.into_iter().map(|ticket| ticket as usize) {
-            account.stands.resize(account.stands.len().max(ticket + 1), false);
-            account.stands[ticket] = true;
-        }
+        account.tickets.extend(reading.tickets.into_iter().map(|ticket| (ticket, &*input.source)));
     }
 }

@@ -41,8 +41,8 @@ pub struct Corpus {
     /// Where the chain of each redirecting origin ends, once `follow_redirects` has run.
     pub endings: Runs,
     pub totals: Totals,
-    /// By ticket: whether its captures count.
-    stands: Vec<bool>,
+    /// By ticket: the place of its source in `totals.inputs`, if its captures count.
+    sources: Vec<Option<u32>>,
     /// Dates the captures that have no time of their own.
     fetched_at: Option<Time>,
     has_revisits: bool,
@@ -64,21 +64,31 @@ pub struct Fetch<'a> {
 
 impl Corpus {
     /// The capture in `record`, unless it was withdrawn.
-    #[inline]
-    pub fn admit<'a>(&self, record: &Record<'a>) -> Option<Stored<'a>> {
+    #[inline(always)]
+    pub fn admit<'a>(&'a self, record: &Record<'a>) -> Option<Stored<'a>> {
         let capture = Stored::of(record);
-        let stands = self.stands.get(capture.ticket as usize) == Some(&true);
-        stands.then_some(Stored { fetched_at: capture.fetched_at.or(self.fetched_at), ..capture })
+        let source = match capture.ticket {
+            0 => capture.source,
+            ticket => self.totals.inputs[(*self.sources.get(ticket as usize)?)? as usize].as_bytes(),
+        };
+        Some(Stored { source, fetched_at: capture.fetched_at.or(self.fetched_at), ..capture })
     }
 
     /// Of the captures of one URL, the one that counts.
-    #[inline]
-    pub fn winner<'a>(&self, same_url: &[Record<'a>]) -> Option<Stored<'a>> {
+    #[inline(always)]
+    pub fn winner<'a>(&'a self, same_url: &[Record<'a>]) -> Option<Stored<'a>> {
+        match same_url {
+            [only] => self.admit(only),
+            _ => self.best_of(same_url),
+        }
+    }
+
+    fn best_of<'a>(&'a self, same_url: &[Record<'a>]) -> Option<Stored<'a>> {
         same_url.iter().filter_map(|record| self.admit(record)).max_by(Stored::compare)
     }
 
     /// The captures of one URL, each once, the winner first.
-    pub fn distinct<'a>(&self, same_url: &[Record<'a>]) -> Vec<Stored<'a>> {
+    pub fn distinct<'a>(&'a self, same_url: &[Record<'a>]) -> Vec<Stored<'a>> {
         let mut captures: Vec<_> = same_url.iter().filter_map(|record| self.admit(record)).collect();
         captures.sort_by(|a, b| b.compare(a));
         captures.dedup_by(|a, b| a.compare(b).is_eq());
@@ -87,7 +97,7 @@ impl Corpus {
 
     /// Each origin of a group, given the group's captures and endings.
     pub fn fetches<'a>(
-        &self,
+        &'a self,
         group: &'a [u8],
         captures: &[Record<'a>],
         endings: &[Record<'a>],
@@ -142,7 +152,8 @@ impl Corpus {
 
     /// Once the captures have been read: fails if they all lay in damaged parts of snapshots.
     pub fn check_readable(&self) -> Result<()> {
-        let is_lost = self.stands.len() == 1 && self.totals.captures > 0 && !self.has_loaded.load(Relaxed);
+        let is_lost =
+            self.sources.iter().all(Option::is_none) && self.totals.captures > 0 && !self.has_loaded.load(Relaxed);
         lock(&self.damage).iter().min().filter(|_| is_lost).map_or(Ok(()), |first| Err(ingest::unreadable(first)))
     }
 

@@ -194,7 +194,7 @@ impl Corpus {
 
     /// The capture that answers for `target` among those of its group: its own, else that of its bare host.
     fn answer<'a>(
-        &self,
+        &'a self,
         target: &Address,
         variant: Variant,
         group: &[u8],

@@ -1,6 +1,11 @@
 //! A capture as sorted runs hold it, and which of two captures of one URL wins.
 
-use std::{borrow::Cow, cmp::Ordering};
+use std::{
+    array,
+    borrow::Cow,
+    cmp::Ordering,
+    sync::atomic::{AtomicBool, Ordering::Relaxed},
+};
 
 use xxhash_rust::xxh3::xxh3_64;
 
@@ -8,7 +13,7 @@ use crate::{
     address::key,
     dump::{BODY_LIMIT, Capture, References, Sink, Ticket, time::Time},
     robots::{Key, Kind, Tokens},
-    sort::{Feeder, Fields, Record, put_bytes},
+    sort::{Feeder, Fields, Record},
 };
 
 /// How much is kept of a page that is neither HTML nor has a directive.
@@ -27,6 +32,7 @@ pub struct Stored<'a> {
     pub references: References,
     pub location: Option<&'a [u8]>,
     pub content_type: &'a [u8],
+    /// Left empty in the runs where the ticket tells it.
     pub source: &'a [u8],
     pub body: Option<&'a [u8]>,
     /// For a redirect in a snapshot: where it ended among that snapshot's captures, as `Ending::push` writes it.
@@ -34,35 +40,40 @@ pub struct Stored<'a> {
 }
 
 impl<'a> Stored<'a> {
+    /// All that is of fixed size comes first, so that reading it back touches little memory.
     #[inline]
     pub fn push(&self, out: &mut Vec<u8>) {
         let References { is_revisit, payload, record, fetch } = self.references;
-        out.extend_from_slice(&self.ticket.to_le_bytes());
-        out.extend_from_slice(
-            &[self.fetched_at.is_some(), self.location.is_some(), self.body.is_some(), is_revisit].map(u8::from),
-        );
+        let has_links = payload | record | fetch != 0;
+        let flags = [self.fetched_at.is_some(), self.location.is_some(), self.body.is_some(), is_revisit, has_links];
+        let texts = [self.location.unwrap_or_default(), self.content_type, self.source];
+        let [location, content_type, source] = texts.map(|text| text.len() as u32);
+        out.push(flags.into_iter().rev().fold(0, |bits, flag| bits << 1 | u8::from(flag)));
         out.extend_from_slice(&self.status.to_le_bytes());
-        out.extend_from_slice(&self.size.to_le_bytes());
-        let time = self.fetched_at.unwrap_or(self.filed_at).cast_unsigned();
-        out.extend_from_slice([time, self.hash, payload, record, fetch].map(u64::to_le_bytes).as_flattened());
-        for text in [self.location.unwrap_or_default(), self.content_type, self.source] {
-            put_bytes(out, text);
+        let numbers = [self.ticket, self.size, location, content_type, source];
+        out.extend_from_slice(numbers.map(u32::to_le_bytes).as_flattened());
+        out.extend_from_slice([self.time().cast_unsigned(), self.hash].map(u64::to_le_bytes).as_flattened());
+        if has_links {
+            out.extend_from_slice([payload, record, fetch].map(u64::to_le_bytes).as_flattened());
         }
+        texts.into_iter().filter(|text| !text.is_empty()).for_each(|text| out.extend_from_slice(text));
         out.extend_from_slice(self.body.unwrap_or(self.ending));
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn of(record: &Record<'a>) -> Self {
         Self::read(record.value())
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn read(value: &'a [u8]) -> Self {
         let mut fields = Fields(value);
-        let ticket = u32::from_le_bytes(fields.array());
-        let [is_dated, has_location, has_body, is_revisit] = fields.array().map(|flag| flag != 0);
-        let (status, size) = (u16::from_le_bytes(fields.array()), u32::from_le_bytes(fields.array()));
-        let [time, hash, payload, record, fetch] = std::array::from_fn(|_| u64::from_le_bytes(fields.array()));
+        let ([flags], status) = (fields.array(), u16::from_le_bytes(fields.array()));
+        let [is_dated, has_location, has_body, is_revisit, has_links] = array::from_fn(|bit| flags >> bit & 1 != 0);
+        let [ticket, size, lengths @ ..]: [_; 5] = fields.numbers(u32::from_le_bytes);
+        let [time, hash] = fields.numbers(u64::from_le_bytes);
+        let [payload, record, fetch] = if has_links { fields.numbers(u64::from_le_bytes) } else { [0; 3] };
+        let [location, content_type, source] = lengths;
         Self {
             ticket,
             fetched_at: is_dated.then_some(time.cast_signed()),
@@ -71,12 +82,17 @@ impl<'a> Stored<'a> {
             size,
             hash,
             references: References { is_revisit, payload, record, fetch },
-            location: Some(fields.bytes()).filter(|_| has_location),
-            content_type: fields.bytes(),
-            source: fields.bytes(),
+            location: Some(fields.take(location)).filter(|_| has_location),
+            content_type: fields.take(content_type),
+            source: fields.take(source),
             body: has_body.then_some(fields.0),
             ending: if has_body { b"" } else { fields.0 },
         }
+    }
+
+    /// The time that ranks it among the captures of its URL.
+    pub fn time(&self) -> Time {
+        self.fetched_at.unwrap_or(self.filed_at)
     }
 
     /// A revisit that says nothing without its original.
@@ -92,7 +108,7 @@ impl<'a> Stored<'a> {
     pub fn compare(&self, other: &Self) -> Ordering {
         let rank = |it: &Self| {
             let content = (it.status, it.hash, it.location, it.content_type, it.body.map(<[u8]>::len));
-            (it.is_complete(), it.fetched_at.unwrap_or(it.filed_at), it.fetched_at.is_some(), content)
+            (it.is_complete(), it.time(), it.fetched_at.is_some(), content)
         };
         let ids = |it: &Self| (it.references.payload, it.references.record, it.references.fetch);
         rank(self)
@@ -102,11 +118,10 @@ impl<'a> Stored<'a> {
     }
 }
 
-/// Stores the captures that one thread reads from one source.
+/// Stores the captures that one thread reads.
 pub(super) struct Storer<'a> {
     pub feeder: Feeder<'a>,
-    pub source: &'a str,
-    pub on_revisit: &'a (dyn Fn() + Sync),
+    pub has_revisits: &'a AtomicBool,
     pub tokens: Tokens,
 }
 
@@ -128,7 +143,7 @@ impl Sink for Storer<'_> {
             references: capture.references,
             location: location.as_deref(),
             content_type: &content_type,
-            source: self.source.as_bytes(),
+            source: b"",
             ending: b"",
             body: if capture.address.is_robots() {
                 whole
@@ -137,7 +152,7 @@ impl Sink for Storer<'_> {
             },
         };
         if stored.needs_original() {
-            (self.on_revisit)();
+            self.has_revisits.store(true, Relaxed);
         }
         self.feeder.push(|out| key::push_capture(&capture.address, out), |out| stored.push(out));
     }

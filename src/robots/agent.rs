@@ -3,6 +3,7 @@
 use xxhash_rust::xxh3::xxh3_64;
 
 use super::{Dialect, Holds};
+use crate::simd::{self, Lanes};
 
 pub(super) const WILDCARD: &[u8] = b"*";
 
@@ -12,10 +13,16 @@ pub(super) fn name_in(value: &[u8], dialect: Dialect) -> &[u8] {
         return WILDCARD;
     }
     let end = match dialect {
-        Dialect::Google => value.iter().position(|&byte| !(byte.is_ascii_alphabetic() || matches!(byte, b'-' | b'_'))),
-        _ => value.iter().position(|&byte| matches!(byte, b'/' | b'(' | b',' | b';' | b'*')),
+        Dialect::Google => simd::position(value, outside_token),
+        _ => simd::position(value, |lanes| lanes.any_of(b"/(,;*")),
     };
-    value[..end.unwrap_or(value.len())].trim_ascii()
+    value[..end].trim_ascii()
+}
+
+/// Finds what a product token may not hold (RFC 9309, section 2.2.1): all but letters, `-` and `_`.
+#[inline(always)]
+pub fn outside_token(lanes: Lanes) -> u32 {
+    lanes.with_bits(0x20).outside(b'a', b'z') & !lanes.any_of(b"-_")
 }
 
 /// A lower-case name with its hash.

@@ -21,20 +21,26 @@ fn push_escaped(byte: u8, out: &mut Vec<u8>) {
 /// Appends `text` with the bytes of the `encoded` classes escaped, and its escapes as `respell` writes them.
 fn recode(text: &[u8], encoded: u8, respell: impl Fn(u8, &[u8], &mut Vec<u8>), out: &mut Vec<u8>) {
     let mut rest = text;
-    while let Some(at) = rest.iter().position(|&byte| byte == b'%' || Holds::byte(byte).any(encoded)) {
-        out.extend_from_slice(&rest[..at]);
-        rest = &rest[at..];
+    loop {
+        let plain = simd::position(rest, may_be_encoded);
+        out.extend_from_slice(&rest[..plain]);
+        rest = &rest[plain..];
+        let Some(&first) = rest.first() else { return };
         match unescape(rest) {
             Some(byte) => {
                 respell(byte, &rest[..3], out);
                 rest = &rest[2..];
             }
-            None if rest[0] == b'%' => out.push(b'%'),
-            None => push_escaped(rest[0], out),
+            None if first != b'%' && Holds::byte(first).any(encoded) => push_escaped(first, out),
+            None => out.push(first),
         }
         rest = &rest[1..];
     }
-    out.extend_from_slice(rest);
+}
+
+#[inline(always)]
+fn may_be_encoded(lanes: simd::Lanes) -> u32 {
+    Holds::candidates(lanes) | lanes.any_of(b"*")
 }
 
 /// RFC 3986, section 6.2.2: unreserved characters are decoded, and hex digits upper-cased.
@@ -51,25 +57,16 @@ pub(super) fn is_plain(holds: Holds) -> bool {
 }
 
 /// Appends a pattern whose final `$` is already taken off.
-#[inline]
-pub(super) fn push_pattern(pattern: &[u8], holds: Holds, dialect: Dialect, out: &mut Vec<u8>) {
+pub(super) fn push_pattern(pattern: &[u8], dialect: Dialect, out: &mut Vec<u8>) {
     match dialect {
-        _ if is_plain(holds) => out.extend_from_slice(pattern),
         Dialect::Google => recode(pattern, Holds::NON_ASCII, |byte, _, out| push_escaped(byte, out), out),
         _ => recode(pattern, NOT_IN_PATTERN, normal_escape, out),
     }
 }
 
-/// Whether every dialect compares this path as it stands.
-#[inline]
-fn is_normal(path: &[u8]) -> bool {
-    !simd::holds(path, |lanes| lanes.outside(b'&', b'z') | lanes.any_of(b"*<>\\^`"))
-}
-
 /// Appends the path and query of a request as `dialect` compares them.
 pub fn push_request_path(path: &[u8], dialect: Dialect, out: &mut Vec<u8>) {
     match dialect {
-        _ if is_normal(path) => out.extend_from_slice(path),
         Dialect::Google => recode(path, UNPRINTABLE, |_, written, out| out.extend_from_slice(written), out),
         _ => recode(path, NOT_IN_PATTERN | Holds::STAR, normal_escape, out),
     }

@@ -3,7 +3,7 @@
 use memchr::memrchr;
 use xxhash_rust::xxh3::xxh3_64;
 
-use super::{Dialect, Holds, Key, Kind, Line, Rule, Span, Tokens, agent, escape, rule::Shape};
+use super::{Dialect, Holds, Key, Kind, Line, PolicyId, Rule, Span, Tokens, agent, escape, rule::Shape};
 
 /// One User-agent line that names someone.
 #[derive(Clone, Copy)]
@@ -21,11 +21,13 @@ pub(super) struct Group {
     pub rules: Span,
     pub allows: bool,
     pub disallows: bool,
+    /// The policy of the names that have this group alone.
+    pub policy: Option<PolicyId>,
 }
 
 #[derive(Default)]
 pub(super) struct Groups {
-    /// Holds the names and patterns.
+    /// The text, which holds most patterns as they stand, and after it the names and the other patterns.
     pub bytes: Vec<u8>,
     pub members: Vec<Member>,
     pub groups: Vec<Group>,
@@ -44,6 +46,7 @@ enum Place {
 impl Groups {
     pub fn read(&mut self, tokens: &Tokens, dialect: Dialect) {
         self.bytes.clear();
+        self.bytes.extend_from_slice(tokens.text());
         self.members.clear();
         self.groups.clear();
         self.rules.clear();
@@ -63,7 +66,7 @@ impl Groups {
                 _ if place == Place::Outside => {}
                 Kind::Directive(Key::Allow | Key::Disallow) => {
                     place = Place::Rules;
-                    self.add_rule(tokens.value(line), line, number, dialect);
+                    self.add_rule(tokens.text(), line, number, dialect);
                 }
                 Kind::Directive(Key::CrawlDelay) => {
                     if let Some(seconds) = crawl_delay(tokens.value(line)) {
@@ -86,40 +89,47 @@ impl Groups {
         }
     }
 
-    #[inline]
-    fn add_rule(&mut self, value: &[u8], line: &Line, number: u32, dialect: Dialect) {
-        let allow = line.kind == Kind::Directive(Key::Allow);
+    #[inline(always)]
+    fn add_rule(&mut self, text: &[u8], line: &Line, number: u32, dialect: Dialect) {
+        let (allow, value) = (line.kind == Kind::Directive(Key::Allow), line.value.of(text));
         if allow && value.is_empty() {
             return;
         }
-        let (pattern, anchored) = value.strip_suffix(b"$").map_or((value, false), |pattern| (pattern, true));
-        let shape = Shape { allow: allow || value.is_empty(), anchored };
-        self.push_rule(pattern, line.holds, shape, number, dialect);
+        let shape = Shape { allow: allow || value.is_empty(), anchored: false };
+        if escape::is_plain(line.holds) {
+            self.push_rule(Rule::new(text, line.value, shape, number, dialect));
+        } else {
+            let (pattern, anchored) = value.strip_suffix(b"$").map_or((value, false), |pattern| (pattern, true));
+            self.add_normalised(pattern, Shape { anchored, ..shape }, number, dialect);
+        }
         if dialect == Dialect::Google
             && allow
             && let Some(slash) = memrchr(b'/', value)
             && value[slash..].starts_with(b"/index.htm")
         {
-            self.push_rule(&value[..=slash], line.holds, Shape { anchored: true, ..shape }, number, dialect);
+            self.add_normalised(&value[..=slash], Shape { anchored: true, ..shape }, number, dialect);
         }
     }
 
-    #[inline]
-    fn push_rule(&mut self, pattern: &[u8], holds: Holds, shape: Shape, line: u32, dialect: Dialect) {
+    fn add_normalised(&mut self, pattern: &[u8], shape: Shape, line: u32, dialect: Dialect) {
         // Google leaves these raw in a pattern but never sees them raw in a URL.
-        const RAW: u8 = Holds::SPACE | Holds::CONTROL;
-        if dialect == Dialect::Google && holds.any(RAW) && pattern.iter().any(|&byte| Holds::byte(byte).any(RAW)) {
+        let is_raw = |&byte: &u8| Holds::byte(byte).any(Holds::SPACE | Holds::CONTROL);
+        if dialect == Dialect::Google && pattern.iter().any(is_raw) {
             return;
         }
         let start = self.bytes.len();
-        escape::push_pattern(pattern, holds, dialect, &mut self.bytes);
-        // Reading bytes that were written a moment ago stalls, and normalising seldom changes any.
-        let normal = if escape::is_plain(holds) { pattern } else { &self.bytes[start..] };
-        self.wild_rules += usize::from(self.rules.push_mut(Rule::new(normal, start, shape, line, dialect)).has_pairs());
+        escape::push_pattern(pattern, dialect, &mut self.bytes);
+        self.push_rule(Rule::new(&self.bytes, Span::new(start, self.bytes.len()), shape, line, dialect));
+    }
+
+    #[inline(always)]
+    fn push_rule(&mut self, rule: Rule) {
+        self.wild_rules += usize::from(rule.has_pairs());
+        self.rules.push(rule);
         if let Some(group) = self.groups.last_mut() {
             group.rules.end += 1;
-            group.allows |= shape.allow;
-            group.disallows |= !shape.allow;
+            group.allows |= rule.allow;
+            group.disallows |= !rule.allow;
         }
     }
 }

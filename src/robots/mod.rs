@@ -4,6 +4,8 @@ mod agent;
 mod dialect;
 mod escape;
 mod groups;
+mod holds;
+mod key;
 mod matcher;
 mod reading;
 mod rule;
@@ -11,14 +13,16 @@ pub mod signal;
 mod token;
 mod verdict;
 
-pub use agent::Agent;
+pub use agent::{Agent, outside_token};
 pub use dialect::Dialect;
 pub use escape::{is_escape, push_request_path};
 pub use groups::crawl_delay;
+pub use holds::Holds;
+pub use key::Key;
 pub use matcher::Matcher;
 pub use reading::{Choice, PolicyId, Reading};
 pub use rule::{Path, Rule};
-pub use token::{ByteOrderMark, Holds, Key, Kind, Line, SIZE_LIMIT, Tokens};
+pub use token::{ByteOrderMark, Kind, Line, SIZE_LIMIT, Tokens};
 pub use verdict::{Basis, Budget, Verdict};
 
 /// A parsed file under each dialect. Parsing the next file reuses every buffer.
@@ -93,6 +97,10 @@ impl Span {
 
     fn of<T>(self, items: &[T]) -> &[T] {
         &items[self.start as usize..self.end as usize]
+    }
+
+    fn len(self) -> usize {
+        (self.end - self.start) as usize
     }
 
     pub fn is_empty(self) -> bool {

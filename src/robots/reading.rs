@@ -29,6 +29,7 @@ struct Policy {
 }
 
 /// A distinct name of the file.
+#[derive(Clone, Copy)]
 struct Named {
     hash: u64,
     name: Span,
@@ -56,6 +57,7 @@ pub struct Reading {
     wildcard: Option<Choice>,
     policies: Vec<Policy>,
     group_lists: Vec<u32>,
+    /// The policies of several groups.
     policy_of_list: HashTable<(u64, PolicyId)>,
     matcher: Matcher,
     scratch: Vec<u8>,
@@ -66,9 +68,9 @@ impl Reading {
         self.dialect = dialect;
         self.file.read(tokens, dialect);
         self.gather_names();
-        let wildcard = self.find(WILDCARD_HASH, WILDCARD);
+        let wildcard = self.find(WILDCARD_HASH, WILDCARD).copied();
         self.judge_policies(wildcard.map(|named| named.policy));
-        self.wildcard = self.find(WILDCARD_HASH, WILDCARD).map(|named| self.choice(named, Basis::Wildcard));
+        self.wildcard = wildcard.map(|named| self.choice(&named, Basis::Wildcard));
     }
 
     fn gather_names(&mut self) {
@@ -101,7 +103,10 @@ impl Reading {
     }
 
     fn policy_for(&mut self, members: &[Member]) -> PolicyId {
-        let start = self.group_lists.len();
+        let (start, first) = (self.group_lists.len(), members[0].group);
+        if members.iter().all(|member| member.group == first) {
+            return self.policy_of_group(first);
+        }
         self.group_lists.extend(members.chunk_by(|a, b| a.group == b.group).map(|same| same[0].group));
         let list = &self.group_lists[start..];
         let hash = list.iter().fold(0, |hash: u64, &group| {
@@ -113,10 +118,23 @@ impl Reading {
             self.group_lists.truncate(start);
             return id;
         }
-        let id = PolicyId(self.policies.len() as u32);
-        self.policies.push(Policy { groups: Span::new(start, self.group_lists.len()), verdict: Verdict::Unknown });
+        let id = self.add_policy(start);
         self.policy_of_list.insert_unique(hash, (hash, id), |entry| entry.0);
         id
+    }
+
+    fn policy_of_group(&mut self, group: u32) -> PolicyId {
+        self.file.groups[group as usize].policy.unwrap_or_else(|| {
+            self.group_lists.push(group);
+            let id = self.add_policy(self.group_lists.len() - 1);
+            *self.file.groups[group as usize].policy.insert(id)
+        })
+    }
+
+    /// Makes a policy of the groups listed from `start` on.
+    fn add_policy(&mut self, start: usize) -> PolicyId {
+        self.policies.push(Policy { groups: Span::new(start, self.group_lists.len()), verdict: Verdict::Unknown });
+        PolicyId(self.policies.len() as u32 - 1)
     }
 
     /// Judges every policy from one budget, so that no verdict depends on which agents are asked.
@@ -192,7 +210,7 @@ impl Reading {
         (0..self.policies.len() as u32).map(PolicyId)
     }
 
-    pub(super) fn groups_of(&self, policy: PolicyId) -> impl Iterator<Item = &Group> {
+    pub(super) fn groups_of(&self, policy: PolicyId) -> impl ExactSizeIterator<Item = &Group> + Clone {
         self.policies[policy.index()]
             .groups
             .of(&self.group_lists)
@@ -201,12 +219,13 @@ impl Reading {
     }
 
     /// The rules of a policy, group by group.
-    pub fn rules_of(&self, policy: PolicyId) -> impl Iterator<Item = &[Rule]> {
+    pub fn rules_of(&self, policy: PolicyId) -> impl ExactSizeIterator<Item = &[Rule]> + Clone {
         self.groups_of(policy).map(|group| group.rules.of(&self.file.rules))
     }
 
-    pub fn all_rules(&self) -> &[Rule] {
-        &self.file.rules
+    /// Whether a policy has both Allow and Disallow rules.
+    pub fn is_mixed(&self, policy: PolicyId) -> bool {
+        self.groups_of(policy).any(|group| group.allows) && self.groups_of(policy).any(|group| group.disallows)
     }
 
     /// The rules of the file, group by group.
@@ -223,15 +242,34 @@ impl Reading {
         rule.pattern(self.patterns())
     }
 
-    /// Whether `rule` matches every path that `other` matches.
-    pub fn covers(&self, rule: &Rule, other: &Rule, scratch: &mut Vec<u8>, budget: &mut Budget) -> bool {
-        let (mut tried, mut matched) = (0, 0);
-        verdict::general_paths(self.pattern(other), other.anchored, scratch, |path| {
-            budget.spend_on_match(self.pattern(rule), path);
-            tried += 1;
-            matched += u32::from(rule.matches(self.patterns(), path));
-        });
-        tried > 0 && matched == tried
+    /// Equal for rules with the same pattern, and for few others.
+    #[inline]
+    pub fn fingerprint(&self, rule: &Rule) -> u32 {
+        rule.fingerprint(self.patterns())
+    }
+
+    /// The first of `candidates` that matches every path that `rule` matches.
+    #[inline]
+    pub fn first_cover<'r>(
+        &self,
+        rule: &Rule,
+        candidates: impl Iterator<Item = &'r Rule>,
+        scratch: &mut Vec<u8>,
+        budget: &mut Budget,
+    ) -> Option<&'r Rule> {
+        let mut likely = candidates.filter(|candidate| candidate.may_cover(rule));
+        let first = likely.next()?;
+        let paths = rule.general_paths(self.patterns(), scratch).map(|path| path.map(|path| self.path(path)));
+        let covers = |candidate: &&Rule| {
+            let mut matches = |path: &Path| {
+                candidate.may_match(path) && {
+                    budget.spend_on_match(self.pattern(candidate), path.bytes);
+                    !budget.is_spent() && candidate.matches(self.patterns(), path.bytes)
+                }
+            };
+            paths.iter().any(Option::is_some) && paths.iter().flatten().all(&mut matches)
+        };
+        std::iter::once(first).chain(likely).find(covers)
     }
 
     /// Readies a normalised path to be tried once against this file.

@@ -1,9 +1,12 @@
 //! One Allow or Disallow rule, and whether it matches a path.
 
-use memchr::{memchr, memmem};
+use memchr::memmem;
 
 use super::{Dialect, Span};
 use crate::simd::{self, head};
+
+/// Stands for any text in a path, because no pattern can hold it.
+pub(super) const ANYTHING: u8 = b'#';
 
 /// A normalised path and query, with the summaries that let most rules be rejected at a glance.
 #[derive(Clone, Copy)]
@@ -28,12 +31,24 @@ fn pair_bit(pair: &[u8]) -> u64 {
     1 << (pair[0].wrapping_mul(13).wrapping_add(pair[1]) & 63)
 }
 
+/// A few pairs of literal bytes reject nearly as many paths as all would.
+fn last_pairs(wild: &[u8]) -> u64 {
+    let pairs = wild[wild.len().saturating_sub(7)..].windows(2);
+    pairs.fold(0, |bits, pair| if pair[0] == b'*' || pair[1] == b'*' { bits } else { bits | pair_bit(pair) })
+}
+
+/// The bits of a `head` that its first `count` bytes fill.
+#[inline(always)]
+fn first_bytes(count: usize) -> u64 {
+    !u64::MAX.unbounded_shr(8 * count as u32)
+}
+
 #[derive(Clone, Copy, Debug)]
 pub struct Rule {
     /// The start of the literal prefix, and which of its eight bytes exist.
     head: u64,
     head_mask: u64,
-    /// One bit for each pair of literal bytes after the first `*`.
+    /// Bits for pairs of literal bytes after the first `*`.
     pairs: u64,
     /// Of the rules that match, the highest rank wins.
     pub(super) rank: u64,
@@ -46,22 +61,22 @@ pub struct Rule {
 }
 
 impl Rule {
-    /// A rule for a normalised pattern, which stands at `start` of its file's patterns.
-    #[inline]
-    pub(super) fn new(pattern: &[u8], start: usize, shape: Shape, line: u32, dialect: Dialect) -> Self {
-        let literal_length = simd::position(pattern, |lanes| lanes.any_of(b"*"));
-        let head_mask = !u64::MAX.checked_shr(8 * literal_length as u32).unwrap_or(0);
-        let literal_pairs = pattern[literal_length..].windows(2).filter(|pair| pair[0] != b'*' && pair[1] != b'*');
+    /// A rule for the normalised pattern at `span` of its file's patterns.
+    #[inline(always)]
+    pub(super) fn new(patterns: &[u8], span: Span, shape: Shape, line: u32, dialect: Dialect) -> Self {
+        let (onward, length) = (&patterns[span.start as usize..], span.len());
+        let literal_length = simd::position_within(onward, length, |lanes| lanes.any_of(b"*"));
+        let head_mask = first_bytes(literal_length);
         let strength = match dialect {
             Dialect::FirstMatch => 0,
-            _ => strength(pattern.len(), shape.anchored, shape.allow),
+            _ => strength(length, shape.anchored, shape.allow),
         };
         Self {
-            head: head(pattern) & head_mask,
+            head: head(onward) & head_mask,
             head_mask,
-            pairs: literal_pairs.fold(0, |pairs, pair| pairs | pair_bit(pair)),
+            pairs: if literal_length + 2 < length { last_pairs(&onward[literal_length + 1..length]) } else { 0 },
             rank: strength << 32 | u64::from(!line),
-            pattern: Span::new(start, start + pattern.len()),
+            pattern: span,
             literal_length: literal_length as u32,
             line,
             allow: shape.allow,
@@ -91,6 +106,32 @@ impl Rule {
         &self.pattern(patterns)[..self.literal_length as usize]
     }
 
+    /// A hash of the pattern's length and both its ends, which is all that tells most patterns apart.
+    #[inline(always)]
+    pub(super) fn fingerprint(&self, patterns: &[u8]) -> u32 {
+        const ODD: u64 = 0x9E37_79B9_7F4A_7C15;
+        let (onward, length) = (&patterns[self.pattern.start as usize..], self.pattern.len());
+        let last = head(&onward[length.saturating_sub(8)..]) & first_bytes(length);
+        let product = u128::from(self.head ^ ODD) * u128::from(last.swap_bytes() ^ ODD.wrapping_mul(length as u64 + 2));
+        ((product >> 64) as u64 ^ product as u64) as u32
+    }
+
+    /// The most general paths of the pattern: a rule that matches them all matches whatever this one does.
+    pub(super) fn general_paths<'p>(&self, patterns: &[u8], path: &'p mut Vec<u8>) -> [Option<&'p [u8]>; 2] {
+        let pattern = self.pattern(patterns);
+        path.clear();
+        path.push(b'/');
+        path.extend_from_slice(pattern);
+        for byte in &mut path[1 + self.literal_length as usize..] {
+            *byte = if *byte == b'*' { ANYTHING } else { *byte };
+        }
+        if !self.anchored {
+            path.push(ANYTHING);
+        }
+        let stars = pattern.iter().take_while(|&&byte| byte == b'*').count();
+        [(stars > 0).then_some(path), (pattern.get(stars) == Some(&b'/')).then(|| &path[1 + stars..])]
+    }
+
     /// False when the rule surely does not match.
     #[inline]
     pub(super) fn may_match(&self, path: &Path) -> bool {
@@ -99,7 +140,7 @@ impl Rule {
 
     /// False when this rule surely misses a path that `other` matches.
     #[inline]
-    pub fn may_cover(&self, other: &Self) -> bool {
+    pub(super) fn may_cover(&self, other: &Self) -> bool {
         let heads_agree = (self.head ^ other.head) & self.head_mask & other.head_mask == 0;
         // The other's own text, or its wildcard, must supply all of this prefix.
         heads_agree & (self.literal_length <= other.literal_length.max(1))
@@ -136,11 +177,9 @@ fn strength(length: usize, anchored: bool, allow: bool) -> u64 {
 fn find(text: &[u8], piece: &[u8]) -> Option<usize> {
     match *piece {
         [] => Some(0),
-        [byte] => memchr(byte, text),
-        // Setting up a searcher costs more than a plain walk over a path of ordinary length.
-        [first, second, ..] if text.len() < 128 => {
-            text.windows(piece.len()).position(|here| here[0] == first && here[1] == second && here == piece)
-        }
+        // Setting up a searcher costs more than trying each place in a path of ordinary length.
+        [first, ..] if text.len() < 128 => simd::positions(text, |lanes| lanes.any_of(&[first]))
+            .find(|&at| text.get(at + piece.len() - 1) == piece.last() && text[at..].starts_with(piece)),
         _ => memmem::find(text, piece),
     }
 }

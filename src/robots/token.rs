@@ -2,74 +2,15 @@
 
 use memchr::{memchr2, memrchr2};
 
-use super::Span;
-use crate::simd;
+use super::{Holds, Key, Span};
+use crate::simd::{self, Marks};
 
 /// Only this many bytes of a file count (RFC 9309, section 2.5).
 pub const SIZE_LIMIT: usize = 512_000;
 /// Only this many bytes of a line count, as in Google's parser.
 const LINE_LIMIT: usize = 16_663;
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Key {
-    Disallow,
-    UserAgent,
-    Allow,
-    Sitemap,
-    CrawlDelay,
-    Host,
-    CleanParam,
-    Noindex,
-    RequestRate,
-    VisitTime,
-    ContentSignal,
-    ContentUsage,
-    License,
-    Unknown,
-}
-
-impl Key {
-    /// The known keys with their proper spelling, in the order of the enum.
-    pub const KNOWN: [(Self, &str); 13] = [
-        (Self::Disallow, "disallow"),
-        (Self::UserAgent, "user-agent"),
-        (Self::Allow, "allow"),
-        (Self::Sitemap, "sitemap"),
-        (Self::CrawlDelay, "crawl-delay"),
-        (Self::Host, "host"),
-        (Self::CleanParam, "clean-param"),
-        (Self::Noindex, "noindex"),
-        (Self::RequestRate, "request-rate"),
-        (Self::VisitTime, "visit-time"),
-        (Self::ContentSignal, "content-signal"),
-        (Self::ContentUsage, "content-usage"),
-        (Self::License, "license"),
-    ];
-
-    const MISSPELT: [(Self, &str); 8] = [
-        (Self::UserAgent, "useragent"),
-        (Self::UserAgent, "user agent"),
-        (Self::Disallow, "dissallow"),
-        (Self::Disallow, "dissalow"),
-        (Self::Disallow, "disalow"),
-        (Self::Disallow, "diasllow"),
-        (Self::Disallow, "disallaw"),
-        (Self::Sitemap, "site-map"),
-    ];
-
-    /// The key that `text` starts with, and whether `text` is anything but its proper spelling.
-    fn identify(text: &[u8]) -> (Self, bool) {
-        let opens = |name: &str| text.get(..name.len()).is_some_and(|head| head.eq_ignore_ascii_case(name.as_bytes()));
-        if let Some(&(key, name)) = Self::KNOWN.iter().find(|(_, name)| opens(name)) {
-            return (key, name.len() != text.len());
-        }
-        Self::MISSPELT.iter().find(|(_, name)| opens(name)).map_or((Self::Unknown, false), |&(key, _)| (key, true))
-    }
-
-    pub fn name(self) -> &'static str {
-        Self::KNOWN.get(self as usize).map_or("", |(_, name)| name)
-    }
-}
+/// Follows the text, so that its last line ends like any other and can be searched in whole blocks.
+const PADDING: [u8; 64] = [b'\n'; 64];
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Kind {
@@ -79,53 +20,6 @@ pub enum Kind {
     Directive(Key),
 }
 
-/// The classes of byte seen in a stretch of text, so that later steps skip work on plain text.
-#[derive(Clone, Copy, Default, Debug)]
-pub struct Holds(u8);
-
-impl Holds {
-    const END: u8 = 1;
-    pub const COLON: u8 = 2;
-    pub const SPACE: u8 = 4;
-    pub const CONTROL: u8 = 8;
-    pub const NON_ASCII: u8 = 16;
-    /// `%`, or a printable character that a URL must escape.
-    pub const ESCAPE: u8 = 32;
-    pub const DOLLAR: u8 = 64;
-    /// Not noted for lines, of which too many have one.
-    pub(super) const STAR: u8 = 128;
-
-    pub fn any(self, classes: u8) -> bool {
-        self.0 & classes != 0
-    }
-
-    pub(super) fn byte(byte: u8) -> Self {
-        Self(CLASSES[usize::from(byte)])
-    }
-}
-
-static CLASSES: [u8; 256] = {
-    let mut classes = [0; 256];
-    let mut byte = 0;
-    while byte < 256 {
-        classes[byte] = match byte as u8 {
-            0 => Holds::END | Holds::CONTROL,
-            b'\r' | b'\n' | b'#' => Holds::END,
-            b':' => Holds::COLON,
-            b' ' | b'\t' => Holds::SPACE,
-            0x0b | 0x0c => Holds::SPACE | Holds::CONTROL,
-            1..0x20 | 0x7f => Holds::CONTROL,
-            0x80.. => Holds::NON_ASCII,
-            b'%' | b'"' | b'<' | b'>' | b'\\' | b'^' | b'`' | b'{' | b'|' | b'}' => Holds::ESCAPE,
-            b'$' => Holds::DOLLAR,
-            b'*' => Holds::STAR,
-            _ => 0,
-        };
-        byte += 1;
-    }
-    classes
-};
-
 #[derive(Clone, Copy, Debug)]
 pub struct Line {
     /// From the first byte to the line end, comment included.
@@ -133,7 +27,7 @@ pub struct Line {
     key: Span,
     pub value: Span,
     pub kind: Kind,
-    /// Covers the value, and may cover more of the line.
+    /// What its key and value hold. A NUL or a byte outside ASCII counts anywhere in the line.
     pub holds: Holds,
     pub misspelt: bool,
     pub missing_colon: bool,
@@ -145,13 +39,13 @@ impl Line {
         key: Span::EMPTY,
         value: Span::EMPTY,
         kind: Kind::Blank,
-        holds: Holds(0),
+        holds: Holds::NOTHING,
         misspelt: false,
         missing_colon: false,
     };
 
     pub fn is_too_long(&self) -> bool {
-        (self.whole.end - self.whole.start) as usize > LINE_LIMIT
+        self.whole.len() > LINE_LIMIT
     }
 }
 
@@ -163,7 +57,10 @@ pub enum ByteOrderMark {
 
 #[derive(Default)]
 pub struct Tokens {
+    /// With its padding.
     text: Vec<u8>,
+    /// The bytes that may not be plain text.
+    marks: Marks,
     lines: Vec<Line>,
     pub mark: Option<ByteOrderMark>,
     pub too_large: bool,
@@ -174,22 +71,21 @@ pub struct Tokens {
 impl Tokens {
     pub fn read(&mut self, body: &[u8], decode_utf16: bool) {
         self.load(body, decode_utf16);
+        let (length, mut start) = (self.text.len(), 0);
+        self.text.extend_from_slice(&PADDING);
+        self.marks.set(&self.text, Holds::candidates);
         self.lines.clear();
-        let text = &self.text[..];
-        let mut start = 0;
-        while start < text.len() {
+        let (text, marks) = (&self.text[..], &self.marks);
+        while start < length {
             // Filled in place: copying a line that was just written field by field stalls the processor.
             let line = self.lines.push_mut(Line::BLANK);
-            let stop = split(&text[..text.len().min(start + LINE_LIMIT)], start, line);
-            let end = match text.get(stop) {
-                None | Some(b'\r' | b'\n') => stop,
-                Some(_) => stop + simd::position(&text[stop..], |lanes| lanes.any_of(b"\r\n")),
+            let stop = split(text, marks, start, line);
+            let (end, next) = match text[stop..] {
+                [b'\n', ..] => (stop, stop + 1),
+                [b'\r', b'\n', ..] => (stop, stop + 2),
+                _ => pass_comment(text, stop, line),
             };
-            if line.kind == Kind::Blank && end > stop {
-                line.kind = Kind::Comment;
-            }
-            line.whole = Span::new(start, end);
-            start = end + 1 + usize::from(text[end..].starts_with(b"\r\n"));
+            (line.whole, start) = (Span::new(start, end), next);
         }
     }
 
@@ -215,7 +111,8 @@ impl Tokens {
         }
     }
 
-    pub fn text(&self) -> &[u8] {
+    /// The text, with its padding.
+    pub(super) fn text(&self) -> &[u8] {
         &self.text
     }
 
@@ -246,34 +143,44 @@ impl Tokens {
     }
 }
 
+/// Passes over what does not count of a line, and says where the line ends and the next begins.
+#[inline(always)]
+fn pass_comment(text: &[u8], stop: usize, line: &mut Line) -> (usize, usize) {
+    let odd = stop + simd::position(&text[stop..], |lanes| lanes.any_of(b"\r\n") | lanes.outside(1, 0x7F));
+    let mut end = odd;
+    if !matches!(text[odd], b'\r' | b'\n') {
+        end += simd::position(&text[odd..], |lanes| lanes.any_of(b"\r\n"));
+        let is_noted = |byte: &&u8| !(1..=0x7F).contains(*byte);
+        text[odd..end].iter().filter(is_noted).for_each(|&byte| line.holds |= Holds::byte(byte));
+    }
+    if end > stop && line.kind == Kind::Blank {
+        line.kind = Kind::Comment;
+    }
+    (end, end + 1 + usize::from(text[end..].starts_with(b"\r\n")))
+}
+
 /// Reads the line at `start`, and says where its text stops.
 #[inline(always)]
-fn split(text: &[u8], start: usize, line: &mut Line) -> usize {
-    // Nine lines in ten open with one of these, and need no search for their key.
-    let usual = match &text[start..] {
-        [b'D', b'i', b's', b'a', b'l', b'l', b'o', b'w', b':', ..] => Some((Key::Disallow, 8)),
-        [b'U', b's', b'e', b'r', b'-', b'a', b'g', b'e', b'n', b't', b':', ..] => Some((Key::UserAgent, 10)),
-        [b'A', b'l', b'l', b'o', b'w', b':', ..] => Some((Key::Allow, 5)),
-        [b'S', b'i', b't', b'e', b'm', b'a', b'p', b':', ..] => Some((Key::Sitemap, 7)),
-        _ => None,
-    };
+fn split(text: &[u8], marks: &Marks, start: usize, line: &mut Line) -> usize {
+    let limit = start + LINE_LIMIT;
     let colon;
-    if let Some((key, length)) = usual {
+    if let Some((key, length)) = Key::usual(&text[start..]) {
         colon = start + length;
         (line.key, line.kind) = (Span::new(start, colon), Kind::Directive(key));
     } else if let b'\n' | b'\r' | b'#' = text[start] {
         return start;
     } else {
-        colon = scan(text, start, Holds::END | Holds::COLON, &mut line.holds);
+        colon = limit.min(start + simd::position(&text[start..], |lanes| lanes.any_of(b":\r\n#\0")));
+        scan(text, marks, start, colon, &mut line.holds);
         (line.key, line.kind) = (trim(text, start, colon), Kind::Unparsable);
-        if text.get(colon) != Some(&b':') {
+        if colon == limit || text[colon] != b':' {
             split_without_colon(text, line);
             return colon;
         }
         name_key(text, line);
     }
-    let value = colon + 1 + usize::from(text.get(colon + 1) == Some(&b' '));
-    let stop = scan(text, value, Holds::END, &mut line.holds);
+    let value = limit.min(colon + 1 + usize::from(text[colon + 1] == b' '));
+    let stop = scan(text, marks, value, limit, &mut line.holds);
     line.value = if line.holds.any(Holds::SPACE) { trim(text, value, stop) } else { Span::new(value, stop) };
     stop
 }
@@ -300,23 +207,19 @@ fn name_key(text: &[u8], line: &mut Line) {
     }
 }
 
-/// Finds the first byte of a class in `until`, and notes the classes met on the way.
+/// Finds where the text that counts ends, at `limit` at the latest, and notes the classes met on the way.
 #[inline(always)]
-fn scan(text: &[u8], from: usize, until: u8, holds: &mut Holds) -> usize {
-    let mut at = from;
+fn scan(text: &[u8], marks: &Marks, mut at: usize, limit: usize, holds: &mut Holds) -> usize {
     loop {
-        at += simd::position(&text[at..], |lanes| {
-            lanes.outside(b'&', b'z')
-                | lanes.any_of(b"<>\\^`")
-                | if until & Holds::COLON == 0 { 0 } else { lanes.any_of(b":") }
-        });
-        if text.get(at) == Some(&b'\n') {
+        at = marks.next(at);
+        if at >= limit {
+            return limit;
+        }
+        if text[at] == b'\n' || Holds::byte(text[at]).any(Holds::END) {
             return at;
         }
-        match text.get(at).map(|&byte| CLASSES[usize::from(byte)]) {
-            Some(class) if class & until == 0 => (holds.0, at) = (holds.0 | class, at + 1),
-            _ => return at,
-        }
+        *holds |= Holds::byte(text[at]);
+        at += 1;
     }
 }
 

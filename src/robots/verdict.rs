@@ -2,8 +2,7 @@
 
 use std::fmt;
 
-use super::{Matcher, PolicyId, Reading};
-use crate::simd;
+use super::{Matcher, PolicyId, Reading, rule::ANYTHING};
 
 /// What an agent may fetch.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -71,28 +70,6 @@ impl Budget {
     }
 }
 
-/// Stands for any text in a path, because no pattern can hold it.
-const ANYTHING: u8 = b'#';
-
-/// Gives the most general paths of a pattern: a rule that matches them all matches whatever the pattern does.
-pub(super) fn general_paths(pattern: &[u8], anchored: bool, path: &mut Vec<u8>, mut visit: impl FnMut(&[u8])) {
-    path.clear();
-    path.push(b'/');
-    path.extend_from_slice(pattern);
-    let first_star = simd::position(pattern, |lanes| lanes.any_of(b"*"));
-    path[1 + first_star..].iter_mut().filter(|byte| **byte == b'*').for_each(|star| *star = ANYTHING);
-    if !anchored {
-        path.push(ANYTHING);
-    }
-    let stars = pattern.iter().take_while(|&&byte| byte == b'*').count();
-    if stars > 0 {
-        visit(path);
-    }
-    if pattern.get(stars) == Some(&b'/') {
-        visit(&path[1 + stars..]);
-    }
-}
-
 /// If any path is won by a rule, so is one of that rule's general paths. So a few probes decide exactly.
 pub(super) fn of_host(
     reading: &Reading,
@@ -118,13 +95,11 @@ pub(super) fn of_host(
             if budget.is_spent() {
                 return Verdict::Unknown;
             }
-            let mut is_exception = false;
             budget.spend(16 + 2 * reading.pattern(rule).len());
-            general_paths(reading.pattern(rule), rule.anchored, scratch, |path| {
-                is_exception |=
-                    !path.starts_with(b"/robots.txt") && (!has_allows || allows(path, budget) != usually_allowed);
-            });
-            if is_exception {
+            let is_exception = |path: &[u8]| {
+                !path.starts_with(b"/robots.txt") && (!has_allows || allows(path, budget) != usually_allowed)
+            };
+            if rule.general_paths(reading.patterns(), scratch).into_iter().flatten().any(is_exception) {
                 return Verdict::Partial;
             }
         }

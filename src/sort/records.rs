@@ -95,9 +95,12 @@ impl Records {
         self.range(0..self.len())
     }
 
-    /// Reads the start of each key on the way. In this tight loop the cache misses overlap, which later ones would not.
+    /// Touches the start of each record on the way. In this tight loop the cache misses overlap, which later ones would not.
     pub(super) fn range(&self, range: Range<usize>) -> impl ExactSizeIterator<Item = Record<'_>> {
-        range.map(|index| self.get(index)).map(|record| Record { digit: head(&record.bytes[4..]), ..record })
+        range.map(|index| self.get(index)).map(|Record { bytes, .. }| {
+            let touch = |at: usize| u64::from(bytes[at.min(bytes.len() - 1)]);
+            Record { digit: touch(0) + touch(48) + touch(96), bytes }
+        })
     }
 
     /// In sorted records, the index of the first whose key is not below `key`.
@@ -201,6 +204,17 @@ impl<'a> Fields<'a> {
     #[inline]
     pub fn bytes(&mut self) -> &'a [u8] {
         let length = u32::from_le_bytes(self.array());
+        self.take(length)
+    }
+
+    #[inline(always)]
+    pub fn numbers<T, const N: usize, const SIZE: usize>(&mut self, read: fn([u8; SIZE]) -> T) -> [T; N] {
+        let numbers = self.take((N * SIZE) as u32).as_chunks().0;
+        std::array::from_fn(|at| read(numbers[at]))
+    }
+
+    #[inline]
+    pub fn take(&mut self, length: u32) -> &'a [u8] {
         let (head, rest) = self.0.split_at(length as usize);
         self.0 = rest;
         head

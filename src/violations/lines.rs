@@ -2,19 +2,19 @@
 
 use super::{Findings, Violation};
 use crate::{
-    robots::{Holds, Key, Kind, Line, Tokens, crawl_delay, is_escape, signal},
+    robots::{Holds, Key, Kind, Line, Tokens, crawl_delay, is_escape, outside_token, signal},
     simd,
 };
 
 pub(super) fn check(tokens: &Tokens, found: &mut Findings) {
-    let after_ascii = &tokens.text()[simd::position(tokens.text(), |lanes| lanes.outside(1, 0x7F))..];
-    let (is_utf8, has_nul) = (str::from_utf8(after_ascii).is_ok(), after_ascii.contains(&0));
-    for (number, line) in tokens.lines().filter(|(_, line)| !is_utf8 || has_nul || !is_ordinary(tokens, line)) {
+    for (number, line) in tokens.lines().filter(|(_, line)| !is_ordinary(tokens, line)) {
         let mut note = |is_found, violation| found.note(is_found, violation, number);
-        note(!is_utf8 && str::from_utf8(tokens.whole(line)).is_err(), Violation::InvalidUtf8);
-        note(line.holds.any(Holds::CONTROL) || has_nul && tokens.whole(line).contains(&0), Violation::ControlCharacter);
+        if line.holds.any(Holds::NON_ASCII) {
+            note(str::from_utf8(tokens.whole(line)).is_err(), Violation::InvalidUtf8);
+            note(has_unicode_space(tokens.directive(line)), Violation::UnicodeSpace);
+        }
+        note(line.holds.any(Holds::CONTROL), Violation::ControlCharacter);
         note(line.is_too_long(), Violation::LineTooLong);
-        note(line.holds.any(Holds::NON_ASCII) && has_unicode_space(tokens.directive(line)), Violation::UnicodeSpace);
         match line.kind {
             Kind::Blank | Kind::Comment => {}
             Kind::Unparsable => note(true, Violation::UnparsableLine),
@@ -24,13 +24,15 @@ pub(super) fn check(tokens: &Tokens, found: &mut Findings) {
     }
 }
 
-/// Whether a line of valid text is one of the many that plainly have no fault.
+/// Whether a line is one of the many that plainly have no fault.
 #[inline]
 fn is_ordinary(tokens: &Tokens, line: &Line) -> bool {
-    let is_plain = !(line.holds.any(!Holds::COLON) | line.misspelt | line.missing_colon | line.is_too_long());
-    let is_rule = matches!(line.kind, Kind::Directive(Key::Allow | Key::Disallow));
+    let is_plain = line.holds == Holds::NOTHING && !line.misspelt && !line.missing_colon && !line.is_too_long();
     is_plain
-        & (matches!(line.kind, Kind::Blank | Kind::Comment) | is_rule & (tokens.value(line).first() == Some(&b'/')))
+        && match line.kind {
+            Kind::Directive(Key::Allow | Key::Disallow) => tokens.value(line).starts_with(b"/"),
+            kind => matches!(kind, Kind::Blank | Kind::Comment),
+        }
 }
 
 #[inline]
@@ -40,10 +42,9 @@ fn check_directive(key: Key, line: &Line, value: &[u8], mut note: impl FnMut(boo
     match key {
         Key::Allow | Key::Disallow => check_pattern(value, line.holds, note),
         Key::UserAgent if value.is_empty() => note(true, Violation::EmptyAgent),
-        Key::UserAgent if value != b"*" => {
-            let is_token = value.iter().all(|&byte| byte.is_ascii_alphanumeric() || matches!(byte, b'-' | b'_'));
-            note(!is_token, Violation::AgentNotAToken);
-            note(is_token && value.iter().any(u8::is_ascii_digit), Violation::DigitInAgent);
+        Key::UserAgent if value != b"*" && simd::holds(value, outside_token) => {
+            let has_more_than_digits = simd::holds(value, |lanes| outside_token(lanes) & lanes.outside(b'0', b'9'));
+            note(true, if has_more_than_digits { Violation::AgentNotAToken } else { Violation::DigitInAgent });
         }
         Key::CrawlDelay => note(crawl_delay(value).is_none(), Violation::BadCrawlDelay),
         Key::Sitemap => note(!signal::is_absolute_url(value), Violation::BadSitemap),

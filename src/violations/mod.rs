@@ -3,6 +3,7 @@
 mod lines;
 mod records;
 mod registry;
+mod repeats;
 mod rules;
 
 pub use registry::{Class, Description, Violation};

@@ -96,7 +96,6 @@ pub fn write(
 /// Keeps the winner, which is first, and of the others what a revisit elsewhere could need, or be completed by.
 fn choose(captures: &mut Vec<Stored>, is_shard: bool) {
     let [winner, _, ..] = captures[..] else { return };
-    let time = |capture: &Stored| capture.fetched_at.unwrap_or(capture.filed_at);
     let mut seen = hashbrown::HashSet::new();
     captures.retain(|capture| {
         let links = capture.references;
@@ -104,7 +103,7 @@ fn choose(captures: &mut Vec<Stored>, is_shard: bool) {
         let is_original = capture.is_complete() && links.record | links.payload != 0 && (is_new || is_shard);
         let is_resolved = !is_shard && References { is_revisit: false, ..links } == winner.references;
         let may_win =
-            capture.needs_original() && !is_resolved && (time(capture) >= time(&winner) || !winner.is_complete());
+            capture.needs_original() && !is_resolved && (capture.time() >= winner.time() || !winner.is_complete());
         is_new && seen.len() == 1 || is_original || may_win
     });
 }

@@ -180,10 +180,8 @@ impl Row {
     }
 
     pub fn pass(&self, filed_at: Time, outlet: &mut Outlet, ticket: Ticket) -> Result<(), String> {
-        let plain = [RobotsTxt, Body, Content]
-            .into_iter()
-            .filter_map(|column| self.get(column))
-            .min_by_key(|body| body.is_empty());
+        let bodies = [self.get(RobotsTxt), self.get(Body), self.get(Content)];
+        let plain = bodies.iter().flatten().find(|body| !body.is_empty()).or(bodies.iter().flatten().next()).copied();
         // httpx does not mark base64, but encodes the head along with the body.
         let is_disguised = self.word(RawHeader).is_some_and(|head| head.starts_with(b"SFRUUC"));
         let encoded =

@@ -124,29 +124,22 @@ fn string_end(bytes: &[u8], mut at: usize) -> Option<usize> {
 }
 
 /// `text` with each `\n` and `\r` replaced by its byte. A body has one every few bytes, and serde is slow at escapes.
-fn with_raw_line_ends<'a>(mut text: &[u8], out: &'a mut Vec<u8>) -> &'a [u8] {
-    const STEP: usize = 64;
-    out.resize(out.len().max(text.len() + STEP), 0);
-    let mut length = 0;
-    while let Some(step) = text.first_chunk::<STEP>().filter(|_| text.len() > STEP + 1) {
-        // Copying a whole step and keeping only its start needs no call.
-        out[length..length + STEP].copy_from_slice(step);
-        let plain = simd::position(step, |lanes| lanes.any_of(b"\\"));
-        let (read, written) = match text[plain..] {
-            [b'\\', end @ (b'n' | b'r'), ..] => {
-                out[length + plain] = if end == b'n' { b'\n' } else { b'\r' };
-                (2, 1)
-            }
-            [b'\\', other, ..] => {
-                out[length + plain..][..2].copy_from_slice(&[b'\\', other]);
-                (2, 2)
-            }
-            _ => (0, 0),
-        };
-        (text, length) = (&text[plain + read..], length + plain + written);
+fn with_raw_line_ends<'a>(text: &[u8], out: &'a mut Vec<u8>) -> &'a [u8] {
+    out.clear();
+    let (mut copied, mut next_escape) = (0, 0);
+    for at in simd::positions(text, |lanes| lanes.any_of(b"\\")) {
+        if at < next_escape {
+            continue;
+        }
+        next_escape = at + 2;
+        if let Some(&letter @ (b'n' | b'r')) = text.get(at + 1) {
+            out.extend_from_slice(&text[copied..at]);
+            out.push(if letter == b'n' { b'\n' } else { b'\r' });
+            copied = next_escape;
+        }
     }
-    out[length..length + text.len()].copy_from_slice(text);
-    &out[..length + text.len()]
+    out.extend_from_slice(&text[copied..]);
+    out
 }
 
 /// Says whether the object has a column that gives an address.

@@ -122,14 +122,15 @@ impl<'a> Members<'a> {
     fn inflate_whole(&mut self, out: &mut Vec<u8>) -> Option<usize> {
         // With less room than this, libdeflate builds smaller tables, which saves a fifth of the time on a short member.
         const SHORT: usize = 8191;
+        const HEADER_AND_TRAILER: usize = 18;
         let window = self.input.window();
         // A member ends with its size, and the next begins with its magic. A wrong guess only costs time.
-        let next = self.next_member.find(&window[window.len().min(18)..window.len().min(SHORT)]);
-        let is_short = next
-            .and_then(|next| window[..18 + next].last_chunk())
-            .is_some_and(|&size| u32::from_le_bytes(size) as usize <= SHORT);
-        let short = is_short.then(|| self.inflater.member(window, out, SHORT)).flatten();
-        short.or_else(|| self.inflater.member(self.input.want(STEP / 2), out, HELD_BACK))
+        let Some(next) = window.get(HEADER_AND_TRAILER..).and_then(|rest| self.next_member.find(rest)) else {
+            return self.inflater.member(self.input.want(HELD_BACK), out, HELD_BACK);
+        };
+        let size = window[..HEADER_AND_TRAILER + next].last_chunk().map_or(0, |&size| u32::from_le_bytes(size));
+        let short = (size as usize <= SHORT).then(|| self.inflater.member(window, out, SHORT)).flatten();
+        short.or_else(|| self.inflater.member(window, out, HELD_BACK))
     }
 
     /// A `.warc.zst` may open with a skippable frame that holds its dictionary, itself perhaps compressed.

@@ -1,31 +1,44 @@
 //! The header block that WARC records and HTTP messages share, and what we need of a WARC record's.
 
-use crate::simd::position;
+use crate::simd;
 
 pub(super) const HEAD_LIMIT: usize = 1 << 20;
 
 /// Visits the fields after the first line, and returns the head's length, if its blank line is within `bytes`.
 ///
-/// A value runs over its folded lines and is not trimmed. A line with no colon has an empty value.
-#[inline]
-pub(super) fn fields<'a>(bytes: &'a [u8], mut visit: impl FnMut(&'a [u8], &'a [u8])) -> Option<usize> {
-    let line_end = |from: usize| from + position(&bytes[from..], |lanes| lanes.any_of(b"\n"));
-    let mut end = line_end(0);
-    loop {
-        let start = end + 1;
-        match bytes.get(start..)? {
-            [b'\n', ..] => return Some(start + 1),
-            [b'\r', b'\n', ..] => return Some(start + 2),
-            _ => {}
+/// A field runs over its folded lines.
+#[inline(always)]
+pub(super) fn fields<'a>(bytes: &'a [u8], mut visit: impl FnMut(&'a [u8])) -> Option<usize> {
+    let mut start = None;
+    for end in simd::positions(bytes, |lanes| lanes.any_of(b"\n")) {
+        let blank_line = match bytes[end + 1..] {
+            [b' ' | b'\t', ..] if start.is_some() => continue,
+            [b'\n', ..] => 1,
+            [b'\r', b'\n', ..] => 2,
+            _ => 0,
+        };
+        if let Some(start) = start.replace(end + 1) {
+            visit(&bytes[start..end]);
         }
-        let colon = start + position(&bytes[start..], |lanes| lanes.any_of(b":\n"));
-        end = line_end(start);
-        while let Some(b' ' | b'\t') = bytes.get(end + 1) {
-            end = line_end(end + 1);
+        if blank_line > 0 {
+            return Some(end + 1 + blank_line);
         }
-        bytes.get(end)?;
-        visit(bytes[start..colon].trim_ascii(), bytes.get(colon + 1..end).unwrap_or_default());
     }
+    None
+}
+
+/// The name and the untrimmed value of a field. With no colon, the value is empty.
+#[inline(always)]
+pub(super) fn name_and_value(field: &[u8]) -> (&[u8], &[u8]) {
+    let colon = simd::position(field, |lanes| lanes.any_of(b":\n"));
+    (field[..colon].trim_ascii(), field.get(colon + 1..).unwrap_or_default())
+}
+
+/// Whether `name` is `known`, which has only small letters and `-`, in any letter case.
+#[inline(always)]
+pub(super) fn is_named(name: &[u8], known: &str) -> bool {
+    let differences = name.iter().zip(known.as_bytes()).map(|(byte, known)| (byte | (known & 0x40) >> 1) ^ known);
+    name.len() == known.len() && differences.fold(0, |all, one| all | one) == 0
 }
 
 pub(super) fn number(text: &[u8]) -> Option<u64> {
@@ -58,8 +71,9 @@ pub(super) struct Head<'a> {
 impl<'a> Head<'a> {
     pub fn parse(bytes: &'a [u8]) -> Option<Self> {
         let mut head = Self::default();
-        head.size = fields(bytes, |name, value| {
-            let is = |known: &str| name.eq_ignore_ascii_case(known.as_bytes());
+        head.size = fields(bytes, |field| {
+            let (name, value) = name_and_value(field);
+            let is = |known: &str| is_named(name, known);
             let field = match name.len() {
                 9 if is("warc-type") => &mut head.kind,
                 9 if is("warc-date") => &mut head.date,

@@ -1,6 +1,6 @@
 //! The head of an archived HTTP response, as servers really send it.
 
-use super::head::{HEAD_LIMIT, fields, number};
+use super::head::{HEAD_LIMIT, fields, is_named, name_and_value, number};
 
 #[derive(Default)]
 pub(super) struct Response<'a> {
@@ -36,8 +36,13 @@ fn parse_one(block: &[u8]) -> Result<Response<'_>, &'static str> {
         words.next().and_then(|status| number(status.get(..3)?)).filter(|_| is_http).ok_or("no HTTP status line")?;
     let mut response = Response { status: status as u16, ..Response::default() };
     let (mut transfer_codings, mut range) = (Vec::new(), &b""[..]);
-    let size = fields(&block[..block.len().min(HEAD_LIMIT)], |name, value| {
-        let is = |known: &str| name.eq_ignore_ascii_case(known.as_bytes());
+    let size = fields(&block[..block.len().min(HEAD_LIMIT)], |field| {
+        // Most fields are none of ours, which their first letter shows.
+        if !matches!(field.trim_ascii_start(), [b'C' | b'c' | b'L' | b'l' | b'T' | b't', ..]) {
+            return;
+        }
+        let (name, value) = name_and_value(field);
+        let is = |known: &str| is_named(name, known);
         let codings = match name.len() {
             8 if is("location") && response.location.is_empty() => return response.location = value.trim_ascii(),
             12 if is("content-type") => return response.content_type = value.trim_ascii(),

@@ -36,7 +36,7 @@ struct Reader<'a> {
 impl Reader<'_> {
     fn take(&mut self, record: &Record) -> Result<(), String> {
         let (head, ticket) = (&record.head, self.place.trail.ticket());
-        let is = |kind: &str| head.kind.eq_ignore_ascii_case(kind.as_bytes());
+        let is = |kind: &str| head::is_named(head.kind, kind);
         let seen = self.outlet.saw(ticket);
         if !(is("response") || is("resource") || is("revisit")) {
             if is("conversion") {
@@ -104,7 +104,8 @@ fn references(head: &head::Head, is_revisit: bool, fetched_at: Option<time::Time
         (head.id, head.target, fetched_at)
     };
     // Writers differ on how they spell the algorithm, and on fractions of a second.
-    let digest = head.payload_digest.rsplit(|&byte| byte == b':').next().unwrap_or_default();
+    let digest = head.payload_digest;
+    let digest = &digest[memchr::memrchr(b':', digest).map_or(0, |colon| colon + 1)..];
     let fetch = date.map_or(0, |date| xxh3_64_with_seed(target, date.div_euclid(1_000_000) as u64));
     References { is_revisit, payload: hash(digest), record: hash(record), fetch }
 }

@@ -51,8 +51,7 @@ impl Drop for Counter<'_> {
 }
 
 fn counts_of(record: &Record) -> Counts {
-    let mut fields = Fields(record.value());
-    std::array::from_fn(|_| u64::from_le_bytes(fields.array()))
+    Fields(record.value()).numbers(u64::from_le_bytes)
 }
 
 /// Visits each name with its totals, those with the most hosts first.
