@@ -12,6 +12,7 @@ mod cli;
 mod corpus;
 mod dump;
 mod error;
+mod file_cursor;
 mod job;
 mod lists;
 mod parallel;

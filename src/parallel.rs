@@ -16,6 +16,11 @@ pub fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
     mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
+/// Takes the value out of a mutex that is shared no more.
+pub fn unlock<T>(mutex: Mutex<T>) -> T {
+    mutex.into_inner().unwrap_or_else(PoisonError::into_inner)
+}
+
 pub struct Workers {
     pub pool: rayon::ThreadPool,
     waiting: AtomicUsize,

@@ -69,25 +69,28 @@ pub fn position_within(text: &[u8], length: usize, test: impl Fn(Lanes) -> u32) 
     }
 }
 
+/// One bit for each byte of a text of at most 64.
+#[inline(always)]
+fn bits_of_short(text: &[u8], test: impl Fn(Lanes) -> u32) -> u64 {
+    match text.last_chunk() {
+        Some(&last) => bits_of(text.as_chunks().0, &test) | bits_of(&[last], &test) << (text.len() - 16),
+        None => bits_of(&[padded(text)], test) & !(u64::MAX << text.len()),
+    }
+}
+
 /// The index of every byte that passes `test`.
 #[inline(always)]
 pub fn positions(text: &[u8], test: impl Fn(Lanes) -> u32) -> impl Iterator<Item = usize> {
-    let (mut start, mut end, mut bits) = (0, 0, 0_u64);
+    let (mut end, mut bits) = (0, 0_u64);
     std::iter::from_fn(
         #[inline(always)]
         move || {
             while bits == 0 {
-                let rest = text.get(end..).filter(|rest| !rest.is_empty())?;
-                let (found, length) = match rest.first_chunk::<64>() {
-                    Some(block) => (bits_of(block.as_chunks().0, &test), 64),
-                    None => match position(rest, &test) {
-                        at if at < rest.len() => (1 << at, at + 1),
-                        _ => return None,
-                    },
-                };
-                (start, end, bits) = (end, end + length, found);
+                let rest = text.get(end..)?;
+                let whole = rest.first_chunk::<64>().map(|block| bits_of(block.as_chunks().0, &test));
+                (end, bits) = (end + 64, whole.unwrap_or_else(|| bits_of_short(rest, &test)));
             }
-            let at = start + bits.trailing_zeros() as usize;
+            let at = end - 64 + bits.trailing_zeros() as usize;
             bits &= bits - 1;
             Some(at)
         },

@@ -6,7 +6,7 @@
 use std::borrow::Cow;
 
 use super::{Address, Origin, Scheme, request_path};
-use crate::robots::{Dialect, push_request_path};
+use crate::robots::{Dialect, spell_request};
 
 /// Opens the key of any capture but a robots.txt, so that pages sort after every host.
 const PAGE: u8 = 0xFF;
@@ -76,7 +76,7 @@ fn push_capture_group(address: &Address, out: &mut Vec<u8>) -> Variant {
     out.push(PAGE);
     let variant = push_group(&address.origin, Grouping::Host, out);
     out.pop();
-    push_request_path(&request_path(&address.rest), Dialect::Rfc9309, out);
+    out.extend_from_slice(&spell_request(&request_path(&address.rest), Dialect::Rfc9309));
     out.push(0);
     variant
 }

@@ -217,16 +217,12 @@ fn split_authority(text: &[u8]) -> Result<(Cow<'_, [u8]>, Option<u16>), Fault> {
 /// The path and query that a crawler would request: no fragment, no dot segments, and at least `/`.
 #[inline]
 pub fn request_path(rest: &[u8]) -> Cow<'_, [u8]> {
-    let mut at = 0;
-    while rest.starts_with(b"/") {
-        at += simd::position(&rest[at..], |lanes| lanes.any_of(b"#.%"));
-        match rest.get(at) {
-            None | Some(b'#') => return rest[..at].into(),
-            _ if rest[at - 1] == b'/' => break,
-            _ => at += 1,
-        }
+    let opens_segment = |at: usize| at == 0 || rest[at - 1] == b'/';
+    let odd = simd::positions(rest, |lanes| lanes.any_of(b"#.%")).find(|&at| rest[at] == b'#' || opens_segment(at));
+    match odd {
+        None if rest.starts_with(b"/") => rest.into(),
+        _ => without_dot_segments(&rest[..memchr(b'#', rest).unwrap_or(rest.len())]).into(),
     }
-    without_dot_segments(&rest[..memchr(b'#', rest).unwrap_or(rest.len())]).into()
 }
 
 fn without_dot_segments(rest: &[u8]) -> Vec<u8> {

@@ -4,7 +4,7 @@ use crate::{
     address::{Address, request_path},
     error::usage,
     lists::Crawler,
-    robots::{Choice, Dialect, Matcher, Path, Robots, Verdict, push_request_path},
+    robots::{Choice, Dialect, Matcher, Path, Robots, Verdict, spell_request},
     text::{printable, quoted},
     violations::Checker,
 };
@@ -74,8 +74,8 @@ impl RobotsTxt {
             path @ [b'/', ..] => path.into(),
             url => Address::parse(url).map_err(|fault| usage!("{} is not a URL or a path: {fault}", quoted(url)))?.rest,
         };
-        let mut path = Vec::new();
-        push_request_path(&request_path(&rest), self.dialect, &mut path);
+        let request = request_path(&rest);
+        let path = spell_request(&request, self.dialect);
         let reading = self.robots.reading(self.dialect);
         let rule = self
             .choose(agent)

@@ -14,7 +14,7 @@ use serde::{Deserialize, Serialize};
 use super::{Corpus, DamageLog, Journal, Sources, stored::Storer};
 use crate::{
     dump::{Client, Damage, Input, Location, Readers, Sink, Sinks, Ticket, time::Time},
-    parallel::lock,
+    parallel::{lock, unlock},
     progress::Unit,
     robots::Tokens,
     sort::Workspace,
@@ -66,7 +66,7 @@ impl Ingest<'_> {
         let damage = DamageLog::new(damage.into());
         let account = Mutex::new(Account::default());
         self.each_dump(&dumps, |input| self.read_one(input, &account, &damage));
-        let Account { mut totals, tickets, is_any_readable } = std::mem::take(&mut *lock(&account));
+        let Account { mut totals, tickets, is_any_readable } = unlock(account);
         let (mut captures, mut has_revisits) = (self.journal.runs()?, self.journal.has_revisits.load(Relaxed));
         if !is_any_readable && snapshots.is_empty() && !may_be_empty {
             return Err(lock(&damage).iter().min().map_or(anyhow!("no input could be read"), unreadable));

@@ -5,7 +5,7 @@
 
 use std::{
     fs::{self, File},
-    io::{BufRead, BufReader, Write},
+    io::{self, BufRead, BufReader, Seek, SeekFrom, Write},
     path::{Path, PathBuf},
     sync::{
         Arc, Mutex,
@@ -20,7 +20,7 @@ use serde::{Deserialize, Serialize};
 use crate::{
     dump::{Reading, Ticket},
     parallel::lock,
-    sort::{Block, Runs, Sorter, SpillFile, Spilled, Workspace},
+    sort::{Block, Packing, Runs, Sorter, SpillFile, Spilled, Workspace},
 };
 
 const RUNS_FILE: &str = "captures.runs";
@@ -51,9 +51,13 @@ pub struct Journal {
     is_open: Mutex<bool>,
 }
 
-fn open(folder: &Path, name: &str) -> std::io::Result<File> {
+fn open(folder: &Path, name: &str) -> io::Result<File> {
     fs::create_dir_all(folder)?;
-    File::options().read(true).append(true).create(true).open(folder.join(name))
+    File::options().read(true).write(true).create(true).truncate(false).open(folder.join(name))
+}
+
+fn spill_file(file: File) -> io::Result<Arc<SpillFile>> {
+    SpillFile::new(file, Packing::Lz4).map(Arc::new)
 }
 
 impl Journal {
@@ -79,7 +83,7 @@ impl Journal {
         let shared = workspace.clone();
         journal.sorter = Sorter::with_file(workspace, move || match &earlier {
             Some(file) => Ok(file.clone()),
-            None => Ok(Arc::new(SpillFile::new(open(&shared.folder, RUNS_FILE).with_context(|| shared.advice())?))),
+            None => open(&shared.folder, RUNS_FILE).and_then(spill_file).with_context(|| shared.advice()),
         });
         Ok(journal)
     }
@@ -87,12 +91,12 @@ impl Journal {
     /// Reads the whole checkpoints, and cuts both files back to the end of the last.
     fn replay(&mut self, folder: &Path) -> Result<Arc<SpillFile>> {
         let (lines, runs_file) = (open(folder, JOURNAL_FILE)?, open(folder, RUNS_FILE)?);
-        let (size, file) = (runs_file.metadata()?.len(), Arc::new(SpillFile::new(runs_file.try_clone()?)));
+        let (size, mut runs) = (runs_file.metadata()?.len(), Vec::new());
         let (mut reader, mut line) = (BufReader::new(&lines), Vec::new());
         let (mut lines_end, mut runs_end) = (0, 0);
         while reader.read_until(b'\n', &mut line)? > 0 && line.ends_with(b"\n") {
             let Ok(checkpoint) = serde_json::from_slice::<Checkpoint>(&line) else { break };
-            let end = checkpoint.runs.iter().flatten().map(Spilled::end).fold(runs_end, u64::max);
+            let end = checkpoint.runs.iter().flatten().map(|block| block.place.end).fold(runs_end, u64::max);
             if checkpoint.version != VERSION || end > size {
                 break;
             }
@@ -101,12 +105,13 @@ impl Journal {
             self.tickets.fetch_max(checkpoint.last_ticket, Relaxed);
             self.has_revisits.fetch_or(checkpoint.has_revisits, Relaxed);
             lock(&self.earlier).extend(checkpoint.readings);
-            let reopen =
-                |run: Vec<Spilled>| run.into_iter().map(|block| Arc::new(Block::reopen(block, &file))).collect();
-            self.earlier_runs.0.extend(checkpoint.runs.into_iter().map(reopen));
+            runs.extend(checkpoint.runs);
         }
         lines.set_len(lines_end)?;
         runs_file.set_len(runs_end)?;
+        let file = spill_file(runs_file)?;
+        let reopen = |run: Vec<Spilled>| run.into_iter().map(|block| Arc::new(Block::reopen(block, &file))).collect();
+        self.earlier_runs = Runs(runs.into_iter().map(reopen).collect());
         Ok(file)
     }
 
@@ -143,6 +148,7 @@ impl Journal {
             serde_json::to_vec(&Checkpoint { version: VERSION.into(), last_ticket, has_revisits, runs, readings })?;
         line.push(b'\n');
         let mut file = open(folder, JOURNAL_FILE)?;
+        file.seek(SeekFrom::End(0))?;
         file.write_all(&line).and_then(|()| file.sync_data())?;
         *is_open = true;
         Ok(())

@@ -7,12 +7,12 @@ use memchr::memmem;
 
 use super::{
     BODY_LIMIT, Stream, archive,
-    input::FilePart,
     rows::{self, Syntax, csv::SAMPLE_BYTES},
     stream::{Compression, Halt, Inflater, is_reported},
     trail::Outlet,
     warc,
 };
+use crate::file_cursor::FileCursor;
 
 const DEPTH_LIMIT: u8 = 4;
 const TOO_DEEP: &str = "containers are nested more than 4 deep";
@@ -115,15 +115,15 @@ pub fn lone_file(mut stream: Stream, name: &[u8]) -> Option<Vec<u8>> {
     (!is_table).then(|| text[..text.len().min(BODY_LIMIT)].to_vec())
 }
 
-pub(super) fn read_file(file: FilePart, format: Format, place: &super::Place) {
+pub(super) fn read_file(file: FileCursor, format: Format, place: &super::Place) {
     if format == Format::Zip { archive::zip::read(file, place) } else { rows::read_parquet(file, place) }
 }
 
 /// Zip and Parquet keep their directory at the end, so a stream of either is copied to the work folder first.
-pub fn seekable(stream: &mut Stream) -> Result<FilePart> {
+pub fn seekable(stream: &mut Stream) -> Result<FileCursor> {
     let mut file = stream.place.trail.readers.workspace.scratch_file()?;
     io::copy(stream, &mut file)?;
-    Ok(FilePart::new(file)?)
+    Ok(FileCursor::new(file)?)
 }
 
 /// Reads a dump that has no magic, or has lost it.

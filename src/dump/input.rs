@@ -2,9 +2,9 @@
 
 use std::{
     fs::File,
-    io::{self, Read, Seek, SeekFrom},
+    io::{self, Read},
     path::PathBuf,
-    sync::{Arc, atomic::Ordering::Relaxed},
+    sync::atomic::Ordering::Relaxed,
     time::SystemTime,
 };
 
@@ -15,7 +15,7 @@ use super::{
     format::{self, Standing},
     remote, time, warc,
 };
-use crate::progress::{Progress, Unit};
+use crate::{file_cursor::FileCursor, progress::Unit};
 
 #[derive(Clone, Debug)]
 pub enum Location {
@@ -73,11 +73,10 @@ impl Input {
     }
 
     /// Opens the input as a stream, and as a file where it is one. Also gives its version.
-    pub fn open<'a>(&self, trail: &'a Trail<'a>) -> io::Result<(Stream<'a>, Option<FilePart>, Option<String>)> {
-        let progress = &*trail.readers.workspace.progress;
+    pub fn open<'a>(&self, trail: &'a Trail<'a>) -> io::Result<(Stream<'a>, Option<FileCursor>, Option<String>)> {
         let stream = |reader: Box<dyn Read + 'a>, modified: Option<time::Time>| {
             let place = Place::new(trail, modified.unwrap_or_else(|| time::of_system(SystemTime::now())));
-            Stream::new(Counted(reader, progress), 0, place)
+            Stream::of_input(reader, place)
         };
         match &self.location {
             Location::Stdin => Ok((stream(Box::new(io::stdin()), None), None, None)),
@@ -92,9 +91,9 @@ impl Input {
                 if !metadata.is_file() {
                     return Ok((stream(Box::new(file), None), None, None));
                 }
-                let part = FilePart { file: Arc::new(file), size: metadata.len(), offset: 0 };
-                let modified = metadata.modified().ok().map(time::of_system);
-                Ok((stream(Box::new(part.clone()), modified), Some(part), file_version(&metadata)))
+                let (cursor, modified) = (FileCursor::new(file)?, metadata.modified().ok().map(time::of_system));
+                // Only the file itself can read into a buffer that has not been zeroed.
+                Ok((stream(Box::new(cursor.file().clone()), modified), Some(cursor), file_version(&metadata)))
             }
         }
     }
@@ -127,9 +126,9 @@ impl Input {
         match (Format::by_magic(&mut stream), file) {
             (Some(format @ (Format::Zip | Format::Parquet)), Some(file)) => {
                 format::read_file(file.clone(), format, &place);
-                trail.readers.workspace.progress.advance(Unit::Bytes, file.size);
+                trail.readers.workspace.progress.advance(Unit::Bytes, file.file_size());
             }
-            (Some(Format::Compressed(_)), Some(file)) if warc::worth_splitting(&mut stream, file.size) => {
+            (Some(Format::Compressed(_)), Some(file)) if warc::worth_splitting(&mut stream, file.file_size()) => {
                 warc::read_in_pieces(&file, &place);
             }
             _ => {
@@ -155,57 +154,4 @@ fn file_version(metadata: &std::fs::Metadata) -> Option<String> {
     #[cfg(not(unix))]
     let changed = ();
     Some(format!("{} {} {changed:?}", metadata.len(), time::of_system(modified)))
-}
-
-struct Counted<'a>(Box<dyn Read + 'a>, &'a Progress);
-
-impl Read for Counted<'_> {
-    fn read(&mut self, out: &mut [u8]) -> io::Result<usize> {
-        self.0.read(out).inspect(|&count| self.1.advance(Unit::Bytes, count as u64))
-    }
-}
-
-/// A reader of a file with a position of its own, so that many threads can read one file.
-#[derive(Clone)]
-pub struct FilePart {
-    file: Arc<File>,
-    size: u64,
-    offset: u64,
-}
-
-impl FilePart {
-    pub fn new(file: File) -> io::Result<Self> {
-        Ok(Self { size: file.metadata()?.len(), file: Arc::new(file), offset: 0 })
-    }
-
-    pub fn at(&self, offset: u64) -> Self {
-        Self { offset, ..self.clone() }
-    }
-
-    pub fn file_size(&self) -> u64 {
-        self.size
-    }
-}
-
-impl Read for FilePart {
-    fn read(&mut self, out: &mut [u8]) -> io::Result<usize> {
-        #[cfg(unix)]
-        let count = std::os::unix::fs::FileExt::read_at(&*self.file, out, self.offset)?;
-        #[cfg(windows)]
-        let count = std::os::windows::fs::FileExt::seek_read(&*self.file, out, self.offset)?;
-        self.offset += count as u64;
-        Ok(count)
-    }
-}
-
-impl Seek for FilePart {
-    fn seek(&mut self, to: SeekFrom) -> io::Result<u64> {
-        let offset = match to {
-            SeekFrom::Start(offset) => Some(offset),
-            SeekFrom::Current(distance) => self.offset.checked_add_signed(distance),
-            SeekFrom::End(distance) => self.size.checked_add_signed(distance),
-        };
-        self.offset = offset.ok_or(io::ErrorKind::InvalidInput)?;
-        Ok(self.offset)
-    }
 }

@@ -18,7 +18,7 @@ mod warc;
 pub use archive::{is_clutter, only_file_in_zip};
 pub use capture::{BODY_LIMIT, Capture, References};
 pub use format::{Format, lone_file, seekable};
-pub use input::{FilePart, Input, Location, Reading};
+pub use input::{Input, Location, Reading};
 pub use remote::Client;
 pub use stream::Stream;
 pub use trail::{Damage, Place, Ticket, Trail};

@@ -20,7 +20,7 @@ use crate::{
     },
     dump::{Damage, Input, Readers, rows::csv::find_header},
     error::usage,
-    parallel::lock,
+    parallel::{lock, unlock},
     sort::{Feeder, Fields, Record, Runs, Sorter},
     text::{printable, quoted},
 };
@@ -89,9 +89,9 @@ impl HostList {
                 }
             })?;
             let is_weighted = reader.weight.is_some();
-            let mut faults = std::mem::take(&mut *lock(&reader.faults));
+            let mut faults = unlock(reader.faults);
             keep_first(&mut faults);
-            let mut spellings: Vec<_> = lock(&reader.categories).drain().collect();
+            let mut spellings: Vec<_> = unlock(reader.categories).into_iter().collect();
             spellings.sort_by_cached_key(|(name, rows)| (name.to_lowercase(), Reverse(*rows), name.clone()));
             let is_overfull = spellings.len() > MOST_CATEGORIES;
             let mut categories: Vec<_> = spellings.into_iter().map(|(name, _)| (name.to_lowercase(), name)).collect();

@@ -6,7 +6,7 @@ use anyhow::{Context, Result, anyhow, bail};
 
 use crate::{
     dump::{
-        FilePart, Format, Input, Readers, Stream, Trail, Unheard, only_file_in_zip,
+        Format, Input, Readers, Stream, Trail, Unheard, only_file_in_zip,
         rows::{
             Syntax, chunks,
             csv::{self, Cells, Header, Layout, SAMPLE_BYTES},
@@ -15,7 +15,8 @@ use crate::{
         seekable,
     },
     error::usage,
-    parallel::lock,
+    file_cursor::FileCursor,
+    parallel::{lock, unlock},
     text::printable,
 };
 
@@ -44,7 +45,7 @@ pub fn open<T>(name: &OsStr, what: &str, readers: &Readers, read: impl FnOnce(Li
 
 type Read<'r, T> = Box<dyn FnOnce(List) -> Result<T> + 'r>;
 
-fn unwrap<T>(mut stream: Stream, file: Option<FilePart>, depth: u8, read: Read<T>) -> Result<T> {
+fn unwrap<T>(mut stream: Stream, file: Option<FileCursor>, depth: u8, read: Read<T>) -> Result<T> {
     let format = Format::by_magic(&mut stream);
     let place = stream.place.clone();
     match format {
@@ -197,7 +198,7 @@ impl List<'_> {
                 lock(&rows).push((line, item));
             }
         })?;
-        let mut rows = std::mem::take(&mut *lock(&rows));
+        let mut rows = unlock(rows);
         rows.sort_by_key(|(line, _)| *line);
         rows.into_iter().map(|(line, item)| item.with_context(|| format!("line {line}"))).collect()
     }

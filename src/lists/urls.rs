@@ -18,7 +18,7 @@ use crate::{
     error::usage,
     parallel::lock,
     simd,
-    sort::{Feeder, Fields, Record, Runs, Sorter, put_bytes},
+    sort::{Feeder, Fields, Packing, Record, Runs, Sorter, put_bytes},
     text::{grouped, quoted},
 };
 
@@ -93,7 +93,8 @@ impl UrlList {
             let (shape, column) = url_column::find(&mut list, column)?;
             let is_carried = |&index: &usize| index != column && !shape.names[index].is_empty();
             let carried: Vec<_> = (0..shape.names.len()).filter(is_carried).collect();
-            let sorter = Sorter::new(readers.workspace).finer(fan_out);
+            // URLs shrink by only a third, which takes longer than writing them as they are.
+            let sorter = Sorter::packing(readers.workspace, Packing::Plain).finer(fan_out);
             let reader = Reader {
                 shape: &shape,
                 column,

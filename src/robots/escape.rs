@@ -1,5 +1,7 @@
 //! Percent-encoding: brings patterns and paths to the one form in which each dialect compares them.
 
+use std::borrow::Cow;
+
 use super::{Dialect, Holds};
 use crate::simd;
 
@@ -64,10 +66,16 @@ pub(super) fn push_pattern(pattern: &[u8], dialect: Dialect, out: &mut Vec<u8>) 
     }
 }
 
-/// Appends the path and query of a request as `dialect` compares them.
-pub fn push_request_path(path: &[u8], dialect: Dialect, out: &mut Vec<u8>) {
-    match dialect {
-        Dialect::Google => recode(path, UNPRINTABLE, |_, written, out| out.extend_from_slice(written), out),
-        _ => recode(path, NOT_IN_PATTERN | Holds::STAR, normal_escape, out),
+/// The path and query of a request as `dialect` compares them.
+#[inline]
+pub fn spell_request(path: &[u8], dialect: Dialect) -> Cow<'_, [u8]> {
+    if !simd::holds(path, may_be_encoded) {
+        return path.into();
     }
+    let mut out = Vec::with_capacity(path.len() + 16);
+    match dialect {
+        Dialect::Google => recode(path, UNPRINTABLE, |_, written, out| out.extend_from_slice(written), &mut out),
+        _ => recode(path, NOT_IN_PATTERN | Holds::STAR, normal_escape, &mut out),
+    }
+    out.into()
 }

@@ -15,7 +15,7 @@ mod verdict;
 
 pub use agent::{Agent, outside_token};
 pub use dialect::Dialect;
-pub use escape::{is_escape, push_request_path};
+pub use escape::{is_escape, spell_request};
 pub use groups::crawl_delay;
 pub use holds::Holds;
 pub use key::Key;

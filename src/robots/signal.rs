@@ -14,9 +14,7 @@ pub struct Signal<'a> {
 
 const UNKNOWN: &[u8] = b"unknown";
 
-pub fn is_signal(key: Key) -> bool {
-    matches!(key, Key::ContentSignal | Key::ContentUsage | Key::License)
-}
+pub const KEYS: [Key; 3] = [Key::ContentSignal, Key::ContentUsage, Key::License];
 
 /// Whether `text` is an absolute http or https URL.
 pub fn is_absolute_url(text: &[u8]) -> bool {
@@ -78,11 +76,11 @@ fn content_signal(member: &[u8]) -> Stated {
 /// A member of a structured-field dictionary: keys are case-sensitive, and parameters are ignored.
 fn content_usage(member: &[u8]) -> Stated {
     // The current vocabulary, then that of earlier drafts, which files still use.
-    const KEYS: [&str; 7] = ["train-ai", "search", "all", "bots", "train-genai", "ai-use", "ai-output"];
+    const NAMES: [&str; 7] = ["train-ai", "search", "all", "bots", "train-genai", "ai-use", "ai-output"];
     let member = split_at_first(member, b';').map_or(member, |(before, _)| before);
     let (name, value) = split_at_first(member, b'=').unwrap_or((member, b""));
     let is_key_byte = |byte: &u8| matches!(byte, b'a'..=b'z' | b'0'..=b'9' | b'_' | b'-' | b'.' | b'*');
-    match KEYS.iter().find(|key| key.as_bytes() == name) {
+    match NAMES.iter().find(|key| key.as_bytes() == name) {
         Some(key) => {
             Stated::Known(key.as_bytes(), [b"y", b"n"].into_iter().find(|v| *v == value).map_or(UNKNOWN, |v| v))
         }

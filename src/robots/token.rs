@@ -62,6 +62,10 @@ pub struct Tokens {
     /// The bytes that may not be plain text.
     marks: Marks,
     lines: Vec<Line>,
+    /// By key: the lines that spell it properly.
+    well_spelt: [u32; Key::KNOWN.len()],
+    /// The numbers of the lines with a misspelt or an unknown key.
+    oddly_keyed: Vec<u32>,
     pub mark: Option<ByteOrderMark>,
     pub too_large: bool,
     /// The first byte after a mark and white space is `<`.
@@ -75,6 +79,8 @@ impl Tokens {
         self.text.extend_from_slice(&PADDING);
         self.marks.set(&self.text, Holds::candidates);
         self.lines.clear();
+        self.oddly_keyed.clear();
+        self.well_spelt = [0; _];
         let (text, marks) = (&self.text[..], &self.marks);
         while start < length {
             // Filled in place: copying a line that was just written field by field stalls the processor.
@@ -86,6 +92,12 @@ impl Tokens {
                 _ => pass_comment(text, stop, line),
             };
             (line.whole, start) = (Span::new(start, end), next);
+            if let Kind::Directive(key) = line.kind {
+                match self.well_spelt.get_mut(key as usize).filter(|_| !line.misspelt) {
+                    Some(count) => *count += 1,
+                    None => self.oddly_keyed.push(self.lines.len() as u32),
+                }
+            }
         }
     }
 
@@ -119,6 +131,23 @@ impl Tokens {
     /// Each line with its number, counted from 1.
     pub fn lines(&self) -> impl Iterator<Item = (u32, &Line)> {
         (1..).zip(&self.lines)
+    }
+
+    /// For each known key, the number of lines that spell it properly.
+    pub fn well_spelt(&self) -> [u32; Key::KNOWN.len()] {
+        self.well_spelt
+    }
+
+    /// The lines with a misspelt or an unknown key.
+    pub fn oddly_keyed(&self) -> impl Iterator<Item = &Line> {
+        self.oddly_keyed.iter().map(|&number| self.line(number))
+    }
+
+    /// The number of lines with a known key, however it is spelt.
+    #[inline]
+    pub fn count(&self, key: Key) -> u64 {
+        let misspelt = self.oddly_keyed().filter(|line| line.kind == Kind::Directive(key)).count();
+        u64::from(self.well_spelt[key as usize]) + misspelt as u64
     }
 
     pub fn line(&self, number: u32) -> &Line {

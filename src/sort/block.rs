@@ -1,10 +1,9 @@
 //! A stretch of a sorted run, wherever it lives.
 
-use std::sync::Arc;
+use std::{ops::Range, sync::Arc};
 
-use anyhow::{Context, Result};
+use anyhow::Result;
 use serde::{Deserialize, Serialize};
-use xxhash_rust::xxh3::xxh3_64;
 
 use super::{Records, SpillFile, Workspace};
 
@@ -23,18 +22,17 @@ pub struct Block {
 
 enum Home {
     Memory(Arc<Records>, Arc<Workspace>),
-    Disk(Arc<SpillFile>, u64, usize),
+    Disk(Arc<SpillFile>, Range<u64>),
     Elsewhere(Box<dyn Load>),
 }
 
 /// Where a block lies in a spill file, so that a later process can find it.
 #[derive(Serialize, Deserialize)]
-pub struct Spilled(Box<[u8]>, Box<[u8]>, usize, u64, usize);
-
-impl Spilled {
-    pub fn end(&self) -> u64 {
-        self.3 + self.4 as u64
-    }
+pub struct Spilled {
+    first: Box<[u8]>,
+    last: Box<[u8]>,
+    size: usize,
+    pub place: Range<u64>,
 }
 
 impl Block {
@@ -50,27 +48,24 @@ impl Block {
 
     pub(super) fn spill(records: Records, file: &Arc<SpillFile>) -> Result<Self> {
         let (first, last, size) = Self::bounds(&records);
-        let mut packed = lz4_flex::compress(&records.into_bytes());
-        packed.extend_from_slice(&xxh3_64(&packed).to_le_bytes());
-        Ok(Self { first, last, size, home: Home::Disk(file.clone(), file.append(&packed)?, packed.len()) })
+        Ok(Self { first, last, size, home: Home::Disk(file.clone(), file.append(records)?) })
     }
 
     pub fn elsewhere(first: Box<[u8]>, last: Box<[u8]>, size: usize, loader: Box<dyn Load>) -> Self {
         Self { first, last, size, home: Home::Elsewhere(loader) }
     }
 
-    pub fn reopen(Spilled(first, last, size, offset, length): Spilled, file: &Arc<SpillFile>) -> Self {
-        Self { first, last, size, home: Home::Disk(file.clone(), offset, length) }
+    pub fn reopen(Spilled { first, last, size, place }: Spilled, file: &Arc<SpillFile>) -> Self {
+        Self { first, last, size, home: Home::Disk(file.clone(), place) }
     }
 
     /// Says where the block is in `file`, after writing a copy there if it is only in memory.
     pub(super) fn keep(&self, file: &Arc<SpillFile>) -> Result<Spilled> {
-        match self.home {
-            Home::Disk(_, offset, length) => {
-                Ok(Spilled(self.first.clone(), self.last.clone(), self.size, offset, length))
-            }
-            _ => Self::spill(Records::copy_of(&self.records()?.iter().collect::<Vec<_>>()), file)?.keep(file),
-        }
+        let place = match &self.home {
+            Home::Disk(_, place) => place.clone(),
+            _ => file.append(Records::copy_of(&self.records()?.iter().collect::<Vec<_>>()))?,
+        };
+        Ok(Spilled { first: self.first.clone(), last: self.last.clone(), size: self.size, place })
     }
 
     pub(super) fn is_resident(&self) -> bool {
@@ -92,13 +87,7 @@ impl Block {
         match &self.home {
             Home::Memory(records, _) => Ok(records.clone()),
             Home::Elsewhere(loader) => loader.load().map(Arc::new),
-            Home::Disk(file, offset, length) => {
-                const DAMAGED: &str = "a sorted run in the work folder is damaged (remove the folder and run again)";
-                let stored = file.read(*offset, *length).context(DAMAGED)?;
-                let packed = stored.split_last_chunk().filter(|(packed, sum)| xxh3_64(packed).to_le_bytes() == **sum);
-                let bytes = packed.and_then(|(packed, _)| lz4_flex::decompress(packed, self.size + 4).ok());
-                bytes.and_then(Records::from_bytes).map(Arc::new).context(DAMAGED)
-            }
+            Home::Disk(file, place) => file.read(place).map(Arc::new),
         }
     }
 }

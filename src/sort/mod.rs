@@ -8,6 +8,7 @@ mod filter;
 mod records;
 mod slices;
 mod sorter;
+mod spill;
 mod workspace;
 
 pub use block::{Block, Load, Spilled};
@@ -15,4 +16,5 @@ pub use filter::Filter;
 pub use records::{Fields, Record, Records, put_bytes, take_prefixed};
 pub use slices::{Cuts, Slice, slices};
 pub use sorter::{Feeder, Run, Runs, Sorter};
-pub use workspace::{SpillFile, WORK_ENDING, Workspace};
+pub use spill::{Packing, SpillFile};
+pub use workspace::{WORK_ENDING, Workspace};

@@ -58,9 +58,9 @@ impl Records {
         self.ends.push(self.bytes.len() as u32);
     }
 
-    /// An exact copy of `records`, with no spare capacity.
+    /// A copy of `records`, with just enough spare capacity to be spilled without another.
     pub(super) fn copy_of(records: &[Record]) -> Self {
-        let mut bytes = Vec::with_capacity(records.iter().map(|record| record.bytes.len()).sum());
+        let mut bytes = Vec::with_capacity(records.iter().map(|record| record.bytes.len() + 4).sum::<usize>() + 12);
         let ends = records.iter().map(|record| {
             bytes.extend_from_slice(record.bytes);
             bytes.len() as u32
@@ -99,7 +99,7 @@ impl Records {
     pub(super) fn range(&self, range: Range<usize>) -> impl ExactSizeIterator<Item = Record<'_>> {
         range.map(|index| self.get(index)).map(|Record { bytes, .. }| {
             let touch = |at: usize| u64::from(bytes[at.min(bytes.len() - 1)]);
-            Record { digit: touch(0) + touch(48) + touch(96), bytes }
+            Record { digit: touch(0) + touch(48), bytes }
         })
     }
 
@@ -114,8 +114,8 @@ impl Records {
     }
 
     pub(super) fn into_bytes(mut self) -> Vec<u8> {
-        self.bytes.reserve_exact(4 * self.ends.len() + 4);
-        self.bytes.extend(self.ends.iter().chain(&[self.ends.len() as u32]).flat_map(|end| end.to_le_bytes()));
+        self.ends.push(self.ends.len() as u32);
+        self.bytes.extend(self.ends.iter().flat_map(|end| end.to_le_bytes()));
         self.bytes
     }
 

@@ -10,6 +10,11 @@ use anyhow::{Result, anyhow};
 
 use super::{Block, Record, Records, Runs, Workspace, records::sort};
 
+/// About what a core can merge within its own cache.
+const SLICE_BYTES: usize = 2 << 20;
+/// A slice searches each run for both its ends, which this much of the run repays.
+const BYTES_PER_RUN: usize = 32 << 10;
+
 /// Where slices may end.
 #[derive(Clone, Copy)]
 pub struct Cuts {
@@ -23,13 +28,17 @@ pub struct Cuts {
 
 impl Cuts {
     pub fn between_keys(workspace: &Workspace) -> Self {
-        Self { bytes: workspace.slice_bytes(), group: |key| key, divisible: None }
+        Self { bytes: workspace.buffer_bytes().min(SLICE_BYTES), group: |key| key, divisible: None }
     }
 
-    /// Finer where the runs are small, so that every worker gets several slices.
+    /// Coarser where the runs are many, and finer where they are small, so that every worker gets several slices.
     pub fn for_work(sides: &[&Runs], workspace: &Workspace) -> Self {
-        let share = sides.iter().map(|runs| runs.size()).sum::<u64>() as usize / (8 * workspace.workers.count());
-        Self { bytes: share.clamp(1, workspace.slice_bytes().max(1)), ..Self::between_keys(workspace) }
+        let (runs, size) = sides.iter().fold((0, 0), |(runs, size), side| (runs + side.0.len(), size + side.size()));
+        let wanted = SLICE_BYTES.max(runs * BYTES_PER_RUN).min(workspace.buffer_bytes());
+        Self {
+            bytes: wanted.min(size as usize / (8 * workspace.workers.count())).max(1),
+            ..Self::between_keys(workspace)
+        }
     }
 }
 
@@ -72,7 +81,7 @@ impl Slice {
     /// The records of one side, in order.
     pub fn records(&self, side: usize) -> Result<Vec<Record<'_>>> {
         let range = self.part.as_ref().filter(|(divided, _)| *divided != side).map_or(&self.range, |(_, group)| group);
-        let (mut merged, mut is_sorted) = (Vec::<Record>::new(), true);
+        let mut stretches = Vec::new();
         for shared in self.blocks.iter().filter(|shared| shared.side == side && range.touches(&shared.block)) {
             let block = &shared.block;
             let records =
@@ -80,10 +89,13 @@ impl Slice {
             let start = if *block.first >= *range.from { 0 } else { records.first_from(&range.from) };
             let end =
                 range.to.as_ref().filter(|to| *block.last >= ***to).map_or(records.len(), |to| records.first_from(to));
-            if start < end {
-                is_sorted &= merged.last().is_none_or(|last| last.key() <= records.get(start).key());
-                merged.extend(records.range(start..end));
-            }
+            stretches.extend((start < end).then_some((records, start..end)));
+        }
+        let mut merged = Vec::<Record>::with_capacity(stretches.iter().map(|(_, range)| range.len()).sum());
+        let mut is_sorted = true;
+        for (records, range) in stretches {
+            is_sorted &= merged.last().is_none_or(|last| last.key() <= records.get(range.start).key());
+            merged.extend(records.range(range));
         }
         if !is_sorted {
             sort(&mut merged, 0);

@@ -9,7 +9,7 @@ use anyhow::{Context, Result, bail};
 use rayon::prelude::*;
 
 use super::{
-    Block, Cuts, Record, Records, SpillFile, Spilled, Workspace,
+    Block, Cuts, Packing, Record, Records, SpillFile, Spilled, Workspace,
     records::{sort, take_bytes},
     slices,
 };
@@ -104,8 +104,12 @@ pub struct Sorter {
 
 impl Sorter {
     pub fn new(workspace: &Arc<Workspace>) -> Self {
+        Self::packing(workspace, Packing::Lz4)
+    }
+
+    pub fn packing(workspace: &Arc<Workspace>, packing: Packing) -> Self {
         let shared = workspace.clone();
-        Self::with_file(workspace, move || Ok(Arc::new(SpillFile::new(shared.scratch_file()?))))
+        Self::with_file(workspace, move || Ok(Arc::new(SpillFile::new(shared.scratch_file()?, packing)?)))
     }
 
     pub fn with_file(

@@ -2,27 +2,23 @@
 
 use std::{
     fs::{self, File},
-    io::{self, Read, Seek, SeekFrom, Write},
     path::PathBuf,
     sync::{
-        Mutex,
+        Arc,
         atomic::{AtomicUsize, Ordering::Relaxed},
     },
 };
 
 use anyhow::{Context, Result};
 
-use crate::{
-    parallel::{Workers, lock},
-    progress::Progress,
-};
+use crate::{parallel::Workers, progress::Progress};
 
 /// Ends the name of a work folder.
 pub const WORK_ENDING: &str = ".robocensus-work";
 
 pub struct Workspace {
     pub workers: Workers,
-    pub progress: std::sync::Arc<Progress>,
+    pub progress: Arc<Progress>,
     pub memory: usize,
     /// Made on first use, so that a job that fits in memory never touches the disk.
     pub folder: PathBuf,
@@ -30,7 +26,7 @@ pub struct Workspace {
 }
 
 impl Workspace {
-    pub fn new(threads: usize, memory: usize, folder: PathBuf, progress: std::sync::Arc<Progress>) -> Result<Self> {
+    pub fn new(threads: usize, memory: usize, folder: PathBuf, progress: Arc<Progress>) -> Result<Self> {
         Ok(Self { workers: Workers::new(threads)?, progress, memory, folder, resident: AtomicUsize::new(0) })
     }
 
@@ -54,11 +50,6 @@ impl Workspace {
         (self.memory / 2048).clamp(4 << 10, 256 << 10) / 32 * 31
     }
 
-    /// How much of the merged runs one worker takes at a time.
-    pub fn slice_bytes(&self) -> usize {
-        (self.memory / 16 / self.workers.window()).min(2 << 20)
-    }
-
     /// How much one worker may hold in a buffer or a tally.
     pub fn buffer_bytes(&self) -> usize {
         self.memory / 16 / self.workers.window()
@@ -76,33 +67,5 @@ impl Workspace {
             "cannot use the work folder {} (free some space, or choose another with --temp-dir)",
             self.folder.display()
         )
-    }
-}
-
-/// One file holds all the blocks of a sorter, so a merge of any width needs one descriptor.
-pub struct SpillFile(Mutex<File>);
-
-impl SpillFile {
-    pub fn new(file: File) -> Self {
-        Self(Mutex::new(file))
-    }
-
-    /// Returns where the bytes begin.
-    pub(super) fn append(&self, bytes: &[u8]) -> io::Result<u64> {
-        let mut file = lock(&self.0);
-        let offset = file.seek(SeekFrom::End(0))?;
-        file.write_all(bytes).map(|()| offset)
-    }
-
-    pub(super) fn read(&self, offset: u64, length: usize) -> io::Result<Vec<u8>> {
-        let mut bytes = vec![0; length];
-        let mut file = lock(&self.0);
-        file.seek(SeekFrom::Start(offset))?;
-        file.read_exact(&mut bytes).map(|()| bytes)
-    }
-
-    pub fn sync(&self) -> io::Result<()> {
-        let file = lock(&self.0).try_clone()?;
-        file.sync_data()
     }
 }

@@ -153,11 +153,7 @@ impl Worker<'_> {
             };
             return pairs.iter().filter(|pair| !is_spare(pair)).copied().collect();
         }
-        let [old, new] = [0, 1].map(|corpus| {
-            let mut units = Vec::new();
-            site.units(corpus, &mut self.judges[corpus], &mut units);
-            units
-        });
+        let [old, new] = [0, 1].map(|corpus| site.units(corpus, &mut self.judges[corpus]));
         let pair = |at: usize| {
             let fetches = [&old, &new].map(|units| units.get(at).and_then(|unit| unit.fetch));
             let captured = fetches[1].map(|fetch| variant(1, fetch)).or(fetches[0].map(|fetch| variant(0, fetch)));

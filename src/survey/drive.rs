@@ -9,7 +9,7 @@ use crate::{
     address::key,
     corpus::Corpus,
     lists::{HostList, UrlList},
-    parallel::lock,
+    parallel::{lock, unlock},
     progress::Unit,
     sort::{Cuts, Runs, Slice, slices, take_prefixed},
 };
@@ -78,7 +78,7 @@ pub(super) fn drive<S: Surveyor>(
         },
         |(table, rows)| output.write(table, &rows),
     )?;
-    Ok(std::mem::take(&mut *lock(&idle)))
+    Ok(unlock(idle))
 }
 
 fn survey(
@@ -108,7 +108,7 @@ fn survey(
         if let Some(shared) = shared.take() {
             add(&mut lock(&shared), &counts);
             let Some(total) = Arc::into_inner(shared) else { continue };
-            counts = std::mem::take(&mut lock(&total));
+            counts = unlock(total);
         }
         surveyor.judge_hosts(&site, &counts, sheets);
     }

@@ -4,7 +4,7 @@ use super::{Forbidden, Questions};
 use crate::{
     address::request_path,
     corpus::{Ending, Outcome},
-    robots::{Basis, Dialect, Matcher, Path, PolicyId, Robots, Rule, Verdict, push_request_path},
+    robots::{Basis, Dialect, Matcher, Path, PolicyId, Robots, Rule, Verdict, spell_request},
 };
 
 /// The `basis` of a verdict.
@@ -78,7 +78,6 @@ pub struct Judge<'q> {
     places: [Vec<Option<usize>>; Dialect::ALL.len()],
     /// The hash and length of the open file. The origins of one host mostly share theirs.
     open_file: Option<(u64, usize)>,
-    path: Vec<u8>,
 }
 
 impl<'q> Judge<'q> {
@@ -92,7 +91,6 @@ impl<'q> Judge<'q> {
             matchers: Vec::new(),
             places: Default::default(),
             open_file: None,
-            path: Vec::new(),
         }
     }
 
@@ -153,10 +151,9 @@ impl<'q> Judge<'q> {
         if self.policies.is_empty() {
             return;
         }
-        let (request, mut bytes) = (request_path(rest), std::mem::take(&mut self.path));
+        let request = request_path(rest);
         for &dialect in &self.questions.dialects {
-            bytes.clear();
-            push_request_path(&request, dialect, &mut bytes);
+            let bytes = spell_request(&request, dialect);
             let path = self.robots.reading(dialect).path(&bytes);
             for place in 0..self.policies.len() {
                 if self.policies[place].dialect == dialect {
@@ -164,7 +161,6 @@ impl<'q> Judge<'q> {
                 }
             }
         }
-        self.path = bytes;
     }
 
     /// Tries a path, normalised for its dialect, under one policy. True if it is allowed.

@@ -11,7 +11,7 @@ use anyhow::{Context, Result};
 use super::Table;
 use crate::{
     dump::Damage,
-    parallel::lock,
+    parallel::{lock, unlock},
     sort::{Cuts, Feeder, Fields, Sorter, Workspace, slices},
     table::{Column, Format, Rows, TableFile},
 };
@@ -32,8 +32,8 @@ pub struct Output<'w> {
     pub format: Format,
     pub(super) workspace: &'w Arc<Workspace>,
     folder: PathBuf,
-    /// By table: its file and its count of rows.
-    files: Vec<Option<Mutex<(Table, TableFile<'w>, u64)>>>,
+    /// By table.
+    files: [Option<(Table, Mutex<TableFile<'w>>)>; Table::COUNT],
     /// The table whose rows are sorted back into the order of the list.
     by_line: Option<(Table, Sorter)>,
 }
@@ -48,19 +48,13 @@ fn advice(table: Table, format: Format) -> String {
 
 impl<'w> Output<'w> {
     pub fn new(folder: &Path, format: Format, workspace: &'w Arc<Workspace>) -> Self {
-        Self {
-            format,
-            workspace,
-            folder: folder.into(),
-            files: (0..Table::COUNT).map(|_| None).collect(),
-            by_line: None,
-        }
+        Self { format, workspace, folder: folder.into(), files: Default::default(), by_line: None }
     }
 
     pub fn open(&mut self, table: Table, extra: Vec<Column>) -> Result<()> {
         let path = self.folder.join(file_name(table, self.format));
         let file = TableFile::create(&path, table.columns(extra), self.format, self.workspace);
-        self.files[table as usize] = Some(Mutex::new((table, file.with_context(|| advice(table, self.format))?, 0)));
+        self.files[table as usize] = Some((table, file.with_context(|| advice(table, self.format))?.into()));
         Ok(())
     }
 
@@ -73,10 +67,8 @@ impl<'w> Output<'w> {
     }
 
     pub(super) fn write(&self, table: Table, rows: &Rows) -> Result<()> {
-        let Some(file) = &self.files[table as usize] else { return Ok(()) };
-        let (_, file, count) = &mut *lock(file);
-        *count += rows.count();
-        file.write(rows).with_context(|| advice(table, self.format))
+        let Some((_, file)) = &self.files[table as usize] else { return Ok(()) };
+        lock(file).write(rows).with_context(|| advice(table, self.format))
     }
 
     /// How full a sheet gets before it is sent, and how many a worker may have waiting.
@@ -87,13 +79,11 @@ impl<'w> Output<'w> {
 
     /// Hands `send` what `fill` writes.
     pub(super) fn sheets<T>(&self, send: &dyn Fn((Table, Rows)), fill: impl FnOnce(&mut Sheets) -> T) -> T {
-        let rows = std::array::from_fn(|table| self.files[table].as_ref().map(|_| (None, Rows::new(self.format))));
+        let rows = self.files.each_ref().map(|file| file.as_ref().map(|(table, _)| (*table, Rows::new(self.format))));
         let by_line = self.by_line.as_ref().map(|(_, sorter)| sorter.feeder());
         let mut sheets = Sheets { rows, send, size: self.sheet_limits().0, by_line };
         let result = fill(&mut sheets);
-        for (table, rows) in sheets.rows.into_iter().flatten() {
-            table.filter(|_| rows.count() > 0).into_iter().zip([rows]).for_each(send);
-        }
+        sheets.rows.into_iter().flatten().filter(|(_, rows)| rows.count() > 0).for_each(send);
         result
     }
 
@@ -139,17 +129,17 @@ impl<'w> Output<'w> {
                 |rows| self.write(table, &rows),
             )?;
         }
-        let close = |file: Mutex<(Table, TableFile, u64)>| {
-            let (table, file, count) = file.into_inner().unwrap_or_else(std::sync::PoisonError::into_inner);
-            file.finish().with_context(|| advice(table, self.format)).map(|()| (file_name(table, self.format), count))
+        let close = |(table, file): (Table, Mutex<TableFile>)| {
+            let rows = unlock(file).finish().with_context(|| advice(table, self.format))?;
+            Ok((file_name(table, self.format), rows))
         };
         self.files.into_iter().flatten().map(close).collect()
     }
 }
 
 pub(super) struct Sheets<'a> {
-    /// For each open table: which it is, once it has been used, and its rows.
-    rows: [Option<(Option<Table>, Rows)>; Table::COUNT],
+    /// By table, for those that are open.
+    rows: [Option<(Table, Rows)>; Table::COUNT],
     send: &'a dyn Fn((Table, Rows)),
     size: usize,
     by_line: Option<Feeder<'a>>,
@@ -163,8 +153,7 @@ impl Sheets<'_> {
     /// Has `write` add whole rows, if the table is wanted.
     #[inline]
     pub fn add(&mut self, table: Table, write: impl FnOnce(&mut Rows)) {
-        let Some((used, rows)) = &mut self.rows[table as usize] else { return };
-        *used = Some(table);
+        let Some((_, rows)) = &mut self.rows[table as usize] else { return };
         write(rows);
         if rows.bytes().len() >= self.size - self.size / 8 {
             (self.send)((table, rows.take(self.size)));

@@ -84,19 +84,19 @@ impl<'a> Site<'a> {
         })
     }
 
-    pub fn units(&self, corpus: usize, judge: &mut Judge, units: &mut Vec<Unit<'a>>) {
-        units.clear();
+    pub fn units(&self, corpus: usize, judge: &mut Judge) -> Vec<Unit<'a>> {
         let unlisted = |fetch| Unit { fetch: Some(fetch), listed: None };
         match (self.listed, self.per) {
-            (None, Per::Origin) => units.extend((0..self.fetches[corpus].len()).map(unlisted)),
-            (None, _) => units.extend(self.kept(corpus, false, true, judge).map(unlisted)),
-            (Some(listed), _) => units.extend(listed.chunk_by(Record::has_same_key).map(|rows| {
-                let variant = key::after(self.group, rows[0].key()).0;
-                Unit {
-                    fetch: self.kept(corpus, variant.has_www, rows.len() == listed.len(), judge),
-                    listed: Some((variant, rows)),
-                }
-            })),
+            (None, Per::Origin) => (0..self.fetches[corpus].len()).map(unlisted).collect(),
+            (None, _) => self.kept(corpus, false, true, judge).map(unlisted).into_iter().collect(),
+            (Some(listed), _) => {
+                let unit = |rows: &'a [Record]| {
+                    let variant = key::after(self.group, rows[0].key()).0;
+                    let fetch = self.kept(corpus, variant.has_www, rows.len() == listed.len(), judge);
+                    Unit { fetch, listed: Some((variant, rows)) }
+                };
+                listed.chunk_by(Record::has_same_key).map(unit).collect()
+            }
         }
     }
 

@@ -48,7 +48,7 @@ fn check_directive(key: Key, line: &Line, value: &[u8], mut note: impl FnMut(boo
         }
         Key::CrawlDelay => note(crawl_delay(value).is_none(), Violation::BadCrawlDelay),
         Key::Sitemap => note(!signal::is_absolute_url(value), Violation::BadSitemap),
-        _ => note(signal::is_signal(key) && signal::parse(key, value).is_faulty, Violation::BadSignal),
+        _ => note(signal::KEYS.contains(&key) && signal::parse(key, value).is_faulty, Violation::BadSignal),
     }
 }
 

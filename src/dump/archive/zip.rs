@@ -6,11 +6,14 @@ use anyhow::{Result, bail};
 use zip::{ZipArchive, read::ZipFile};
 
 use super::{is_clutter, read_entry};
-use crate::dump::{Format, Place, Stream, input::FilePart, stream::Halt, time, trail::Outlet};
+use crate::{
+    dump::{Format, Place, Stream, stream::Halt, time, trail::Outlet},
+    file_cursor::FileCursor,
+};
 
 const ENTRIES_PER_WORKER: usize = 512;
 
-pub fn read(file: FilePart, place: &Place) {
+pub fn read(file: FileCursor, place: &Place) {
     let archive = match ZipArchive::new(Buffered::new(file.clone())) {
         Ok(archive) => archive,
         Err(error) => {
@@ -41,7 +44,7 @@ pub fn read(file: FilePart, place: &Place) {
 }
 
 /// Saves the entries that state their size in front, as far as they are whole.
-fn read_from_front(file: FilePart, place: &Place) {
+fn read_from_front(file: FileCursor, place: &Place) {
     let (mut reader, mut outlet) = (BufReader::new(file), place.outlet());
     while let Ok(Some(entry)) = zip::read::read_zipfile_from_stream(&mut reader) {
         if !read_one(entry, place, &mut outlet) {
@@ -96,7 +99,7 @@ impl<R: Read> Read for Checked<R> {
 }
 
 /// Hands the one file of a zip archive to `read`.
-pub fn only_file_in_zip<T>(file: FilePart, place: &Place, read: impl FnOnce(Stream) -> Result<T>) -> Result<T> {
+pub fn only_file_in_zip<T>(file: FileCursor, place: &Place, read: impl FnOnce(Stream) -> Result<T>) -> Result<T> {
     let mut archive = ZipArchive::new(Buffered::new(file))?;
     let names = archive.file_names_raw().enumerate();
     let files: Vec<_> =
@@ -111,10 +114,10 @@ pub fn only_file_in_zip<T>(file: FilePart, place: &Place, read: impl FnOnce(Stre
 }
 
 /// A buffered reader that can be cloned, and keeps its buffer over the short seeks between entries.
-struct Buffered(BufReader<FilePart>);
+struct Buffered(BufReader<FileCursor>);
 
 impl Buffered {
-    fn new(file: FilePart) -> Self {
+    fn new(file: FileCursor) -> Self {
         Self(BufReader::with_capacity(32 << 10, file))
     }
 }

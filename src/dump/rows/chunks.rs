@@ -126,10 +126,9 @@ impl Chunker<'_, '_> {
     }
 
     fn take(&mut self, length: usize, ticket: Ticket, fault: Option<&'static str>) -> Chunk {
-        let (bytes, terminator) = (self.stream.window()[..length].to_vec(), self.syntax.terminator());
         let (line, position, is_compressed) = (self.line, self.stream.position(), self.stream.is_compressed());
+        let (bytes, terminator) = (self.stream.take_bytes(length), self.syntax.terminator());
         self.line += memchr_iter(terminator, &bytes).count() as u64;
-        self.stream.consume(length);
         Chunk { bytes, line, fault, ticket, position, is_compressed, terminator }
     }
 

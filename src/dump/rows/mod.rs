@@ -9,7 +9,8 @@ pub mod parquet;
 pub use chunks::{Syntax, chunks};
 pub(super) use json::{read as read_json, syntax_of as json_syntax};
 
-use super::{Stream, input::FilePart};
+use super::Stream;
+use crate::file_cursor::FileCursor;
 use columns::{Column, Row};
 
 /// The header of a CSV dump, if `sample` has one.
@@ -47,7 +48,7 @@ pub(super) fn read_csv(stream: &mut Stream, header: &csv::Header) {
     });
 }
 
-pub(super) fn read_parquet(file: FilePart, place: &super::Place) {
+pub(super) fn read_parquet(file: FileCursor, place: &super::Place) {
     let table = match parquet::Table::open(file) {
         Ok(table) => table,
         Err(error) => {

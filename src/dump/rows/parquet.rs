@@ -15,9 +15,9 @@ use parquet::{
     schema::types::Type,
 };
 
-use crate::dump::{input::FilePart, time};
+use crate::{dump::time, file_cursor::FileCursor};
 
-pub struct Table(SerializedFileReader<FilePart>);
+pub struct Table(SerializedFileReader<FileCursor>);
 
 pub struct Group {
     index: usize,
@@ -27,7 +27,7 @@ pub struct Group {
 }
 
 impl Table {
-    pub fn open(file: FilePart) -> Result<Self> {
+    pub fn open(file: FileCursor) -> Result<Self> {
         contain_panic(|| Ok(Self(SerializedFileReader::new(file)?)))
     }
 
@@ -103,13 +103,13 @@ fn contain_panic<T>(read: impl FnOnce() -> Result<T>) -> Result<T> {
     result.unwrap_or_else(|_| Err(anyhow!("its structure is invalid or not supported")))
 }
 
-impl Length for FilePart {
+impl Length for FileCursor {
     fn len(&self) -> u64 {
         self.file_size()
     }
 }
 
-impl ChunkReader for FilePart {
+impl ChunkReader for FileCursor {
     type T = BufReader<Self>;
 
     fn get_read(&self, start: u64) -> parquet::errors::Result<Self::T> {

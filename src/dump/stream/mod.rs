@@ -16,8 +16,9 @@ pub use libdeflate::Inflater;
 use members::Members;
 
 use super::Place;
+use crate::progress::Unit;
 
-const LARGEST_READ: usize = 256 << 10;
+const LARGEST_READ: usize = 240 << 10;
 
 /// A place in the input: a byte, or a compressed member and a distance into what it holds.
 #[derive(Clone, Copy, Default)]
@@ -54,7 +55,8 @@ pub fn is_reported(error: &io::Error) -> bool {
 }
 
 enum Source<'a> {
-    Plain(Box<dyn Read + 'a>),
+    /// With whether it is an input itself, whose bytes count as progress.
+    Plain(Box<dyn Read + 'a>, bool),
     Members(Box<Members<'a>>),
 }
 
@@ -73,7 +75,11 @@ pub struct Stream<'a> {
 impl<'a> Stream<'a> {
     /// Reads `reader`, whose first byte is at `offset` of the input.
     pub fn new(reader: impl Read + 'a, offset: u64, place: Place<'a>) -> Self {
-        Self::from_source(Source::Plain(Box::new(reader)), offset, place)
+        Self::from_source(Source::Plain(Box::new(reader), false), offset, place)
+    }
+
+    pub(super) fn of_input(reader: Box<dyn Read + 'a>, place: Place<'a>) -> Self {
+        Self::from_source(Source::Plain(reader, true), 0, place)
     }
 
     fn from_source(source: Source<'a>, passed: u64, place: Place<'a>) -> Self {
@@ -122,6 +128,17 @@ impl<'a> Stream<'a> {
         }
     }
 
+    /// Consumes `count` bytes and hands them over, in the stream's own buffer where that copies less.
+    pub fn take_bytes(&mut self, count: usize) -> Vec<u8> {
+        self.consume(count);
+        let (start, end) = (self.start - count, self.start);
+        if start > 0 || self.window().len() > count {
+            return self.buffer[start..end].to_vec();
+        }
+        let rest = self.buffer.split_off(std::mem::take(&mut self.start));
+        std::mem::replace(&mut self.buffer, rest)
+    }
+
     /// Adds to the window, at most up to the end of one member. False when the stream has halted.
     pub fn more(&mut self) -> bool {
         if self.halt.is_some() {
@@ -142,7 +159,7 @@ impl<'a> Stream<'a> {
                     self.consume(0);
                 }
             }
-            Source::Plain(reader) => {
+            Source::Plain(reader, is_input) => {
                 // Many inputs are tiny, so reads start small.
                 let size = (end as usize).saturating_mul(4).clamp(4 << 10, LARGEST_READ);
                 self.buffer.reserve(size);
@@ -155,6 +172,10 @@ impl<'a> Stream<'a> {
                         }
                         (*reader, self.halt) = (Box::new(io::empty()), Some(Halt::Gap));
                     }
+                }
+                if *is_input {
+                    let read = (self.buffer.len() - before) as u64;
+                    self.place.trail.readers.workspace.progress.advance(Unit::Bytes, read);
                 }
             }
         }

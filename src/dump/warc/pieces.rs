@@ -9,9 +9,9 @@ use super::{head::opens_record, read_until};
 use crate::{
     dump::{
         Place, Stream, Trail,
-        input::FilePart,
         stream::{Compression, Inflater},
     },
+    file_cursor::FileCursor,
     progress::Unit,
 };
 
@@ -30,7 +30,7 @@ fn is_start(bytes: &[u8], inflater: &mut Inflater) -> bool {
     inflater.member(bytes, &mut content, PROBE_BYTES).is_some() && opens_record(&content)
 }
 
-pub fn read_in_pieces(file: &FilePart, place: &Place) {
+pub fn read_in_pieces(file: &FileCursor, place: &Place) {
     let (workspace, size) = (place.trail.readers.workspace, file.file_size());
     let read = |trail: &Trail, start: u64, end: u64| {
         let stream = Stream::new(file.at(start), start, place.on(trail));
@@ -60,7 +60,7 @@ pub fn read_in_pieces(file: &FilePart, place: &Place) {
     }
 }
 
-fn find_start(file: &FilePart, from: u64, place: &Place) -> Option<u64> {
+fn find_start(file: &FileCursor, from: u64, place: &Place) -> Option<u64> {
     let mut stream = Stream::new(std::io::Read::take(file.at(from), PIECE_BYTES), from, place.clone());
     let mut inflater = Inflater::default();
     for _ in 0..MOST_PROBES {

@@ -62,9 +62,9 @@ impl Surveyor for Worker<'_> {
     }
 
     fn judge_hosts(&mut self, site: &Site, counts: &UrlCounts, sheets: &mut Sheets) {
-        let mut units = Vec::new();
-        site.units(0, &mut self.judge, &mut units);
-        units.iter().for_each(|unit| self.unit(site, unit, counts, sheets));
+        for unit in site.units(0, &mut self.judge) {
+            self.unit(site, &unit, counts, sheets);
+        }
     }
 }
 

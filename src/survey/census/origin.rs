@@ -4,7 +4,7 @@ use super::{Worker, signals, strata::Membership};
 use crate::{
     address::{ROBOTS_PATH, key::Variant},
     corpus::{Body, Fetch, Outcome},
-    robots::{Key, Kind, Line, signal},
+    robots::{Key, Kind, signal},
     survey::{
         Table,
         drive::UrlCounts,
@@ -108,43 +108,32 @@ impl Worker<'_> {
                 counts[1 + verdict as usize] += 1;
             });
         }
-        let lines = self.count_directives(sheets);
+        self.count_directives();
         let (robots, origin) = (&self.judge.robots, self.cells[0].bytes());
-        if Key::KNOWN.iter().any(|&(key, _)| signal::is_signal(key) && lines[key as usize] > 0) {
+        let tokens = robots.tokens();
+        if signal::KEYS.iter().any(|&key| tokens.count(key) > 0) {
             self.tally.with_signals += 1;
             signals::write(robots, origin, sheets);
         }
-        let (groups, rules) =
-            (robots.standard().group_count() as u64, lines[Key::Allow as usize] + lines[Key::Disallow as usize]);
-        Facts { groups, rules, sitemaps: lines[Key::Sitemap as usize] }
+        if sheets.has(Table::Sitemaps) {
+            for (_, line) in tokens.lines().filter(|(_, line)| line.kind == Kind::Directive(Key::Sitemap)) {
+                sheets.add(Table::Sitemaps, |rows| rows.formatted(origin).text(tokens.value(line)).end());
+            }
+        }
+        Facts {
+            groups: robots.standard().group_count() as u64,
+            rules: tokens.count(Key::Allow) + tokens.count(Key::Disallow),
+            sitemaps: tokens.count(Key::Sitemap),
+        }
     }
 
-    /// Returns the number of lines with each key, however it is spelt.
-    fn count_directives(&mut self, sheets: &mut Sheets) -> [u64; Key::KNOWN.len() + 1] {
+    fn count_directives(&mut self) {
         let tokens = self.judge.robots.tokens();
-        let (mut lines, mut odd) = ([0; _], Vec::<&Line>::new());
-        for (_, line) in tokens.lines() {
-            let Kind::Directive(key) = line.kind else { continue };
-            lines[key as usize] += 1;
-            if line.misspelt || key == Key::Unknown {
-                odd.push(line);
-            }
-            if key == Key::Sitemap {
-                sheets
-                    .add(Table::Sitemaps, |rows| rows.formatted(self.cells[0].bytes()).text(tokens.value(line)).end());
-            }
-        }
-        let mut well_spelt = lines;
-        for line in &odd {
-            if let Kind::Directive(key) = line.kind {
-                well_spelt[key as usize] -= 1;
-            }
-        }
-        for ([hosts, occurrences], count) in self.tally.known_directives.iter_mut().zip(well_spelt) {
+        for ([hosts, occurrences], count) in self.tally.known_directives.iter_mut().zip(tokens.well_spelt()) {
             *hosts += u64::from(count > 0);
-            *occurrences += count;
+            *occurrences += u64::from(count);
         }
-        let mut keys: Vec<_> = odd.iter().map(|line| tokens.key(line).to_ascii_lowercase()).collect();
+        let mut keys: Vec<_> = tokens.oddly_keyed().map(|line| tokens.key(line).to_ascii_lowercase()).collect();
         keys.sort_unstable();
         for same in keys.chunk_by(PartialEq::eq) {
             self.directives.add(&same[0], |counts| {
@@ -152,7 +141,6 @@ impl Worker<'_> {
                 counts[1] += same.len() as u64;
             });
         }
-        lines
     }
 }
 

@@ -3,7 +3,7 @@
 use super::urls::decision_cells;
 use crate::{
     address::{ROBOTS_PATH, request_path},
-    robots::{Dialect, Path, Verdict, push_request_path},
+    robots::{Dialect, Path, Verdict, spell_request},
     survey::{Judge, Questions, Table, add_each, output::Sheets},
     table::{Format, Rows},
 };
@@ -13,11 +13,7 @@ type Spellings = [Vec<Vec<u8>>; Dialect::ALL.len()];
 
 pub(super) fn spell(paths: &[(u64, Vec<u8>)], questions: &Questions) -> Spellings {
     Dialect::ALL.map(|dialect| {
-        let spell = |(_, path): &(u64, Vec<u8>)| {
-            let mut spelling = Vec::new();
-            push_request_path(&request_path(path), dialect, &mut spelling);
-            spelling
-        };
+        let spell = |(_, path): &(u64, Vec<u8>)| spell_request(&request_path(path), dialect).into_owned();
         paths.iter().filter(|_| questions.dialects.contains(&dialect)).map(spell).collect()
     })
 }

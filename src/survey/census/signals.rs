@@ -25,7 +25,7 @@ pub(super) fn write(robots: &Robots, origin: &[u8], sheets: &mut Sheets) {
                 names.extend(Some(robots.standard().name_in(tokens.value(line))).filter(|name| !name.is_empty()));
             }
             Kind::Directive(Key::Allow | Key::Disallow) => has_rules = true,
-            Kind::Directive(directive) if signal::is_signal(directive) => {
+            Kind::Directive(directive) if signal::KEYS.contains(&directive) => {
                 let signal = signal::parse(directive, tokens.value(line));
                 for (&(key, value), name) in
                     signal.entries.iter().flat_map(|entry| names.iter().map(move |name| (entry, name)))
