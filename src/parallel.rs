@@ -3,8 +3,7 @@
 use std::{
     collections::VecDeque,
     sync::{
-        Arc, Mutex, MutexGuard, PoisonError,
-        atomic::{AtomicUsize, Ordering::Relaxed},
+        Arc, Condvar, Mutex, MutexGuard, PoisonError,
         mpsc,
     },
 };
@@ -23,31 +22,38 @@ pub fn unlock<T>(mutex: Mutex<T>) -> T {
 
 pub struct Workers {
     pub pool: rayon::ThreadPool,
-    waiting: AtomicUsize,
+    /// How many shared items no worker has begun, and the signal that one has been.
+    waiting: (Mutex<usize>, Condvar),
 }
 
 impl Workers {
     /// `threads` of 0 means one per core.
     pub fn new(threads: usize) -> Result<Self> {
-        Ok(Self { pool: rayon::ThreadPoolBuilder::new().num_threads(threads).build()?, waiting: AtomicUsize::new(0) })
+        Ok(Self { pool: rayon::ThreadPoolBuilder::new().num_threads(threads).build()?, waiting: Default::default() })
     }
 
     pub fn count(&self) -> usize {
         self.pool.current_num_threads()
     }
 
-    /// Works on items that only this thread can produce. When the pool has enough waiting, this thread helps.
+    /// Works on items that only this thread can produce.
+    ///
+    /// When the pool has enough waiting, a thread of the pool helps. Any other pauses, so that it is never too busy to produce.
     pub fn share<T: Send>(&self, items: impl Iterator<Item = T>, work: impl Fn(T) + Sync) {
         self.pool.in_place_scope(|scope| {
-            let work = &work;
+            let (work, (waiting, taken)) = (&work, &self.waiting);
             for item in items {
-                if self.waiting.load(Relaxed) >= 2 * self.count() {
+                let is_full = |waiting: &mut usize| *waiting >= 2 * self.count();
+                let mut count = lock(waiting);
+                if is_full(&mut count) && self.pool.current_thread_index().is_some() {
+                    drop(count);
                     work(item);
                     continue;
                 }
-                self.waiting.fetch_add(1, Relaxed);
+                *taken.wait_while(count, is_full).unwrap_or_else(PoisonError::into_inner) += 1;
                 scope.spawn(move |_| {
-                    self.waiting.fetch_sub(1, Relaxed);
+                    *lock(waiting) -= 1;
+                    taken.notify_one();
                     work(item);
                 });
             }
