@@ -19,6 +19,7 @@ mod parallel;
 mod progress;
 mod report;
 mod robots;
+mod signal;
 mod simd;
 mod sort;
 mod survey;

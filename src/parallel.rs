@@ -2,10 +2,9 @@
 
 use std::{
     collections::VecDeque,
-    sync::{
-        Arc, Condvar, Mutex, MutexGuard, PoisonError,
-        mpsc,
-    },
+    sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError, mpsc},
+    thread,
+    time::Duration,
 };
 
 use anyhow::Result;
@@ -18,6 +17,20 @@ pub fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
 /// Takes the value out of a mutex that is shared no more.
 pub fn unlock<T>(mutex: Mutex<T>) -> T {
     mutex.into_inner().unwrap_or_else(PoisonError::into_inner)
+}
+
+/// Runs `job`, while another thread calls `tick` after each `interval`.
+pub fn ticking<T>(interval: Duration, mut tick: impl FnMut() + Send, job: impl FnOnce() -> T) -> T {
+    let (is_running, ended) = mpsc::channel::<()>();
+    thread::scope(|scope| {
+        scope.spawn(move || {
+            while ended.recv_timeout(interval) == Err(mpsc::RecvTimeoutError::Timeout) {
+                tick();
+            }
+        });
+        let _until_the_end = is_running;
+        job()
+    })
 }
 
 pub struct Workers {
@@ -108,7 +121,9 @@ impl Workers {
         let shared = job.clone();
         self.pool.spawn(move || {
             let job = lock(&shared).take();
-            job.into_iter().for_each(|job| _ = sender.send(job()));
+            if let Some(job) = job {
+                _ = sender.send(job());
+            }
         });
         Promise { job, result }
     }

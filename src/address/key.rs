@@ -34,9 +34,16 @@ pub struct Variant {
 impl Variant {
     pub const BARE: Self = Self { has_www: false, scheme: Scheme::Any, port: 0 };
 
-    /// The host alone, whose capture answers for both schemes on their default ports.
-    pub fn bare(self) -> Option<Self> {
-        (self.port == 0).then_some(Self { scheme: Scheme::Any, ..self })
+    /// A host with no scheme, and so with no port.
+    pub fn is_bare(self) -> bool {
+        self.scheme == Scheme::Any
+    }
+
+    /// What `look_up` has for this origin, else for its bare host, which answers for both schemes on their default ports.
+    #[inline]
+    pub fn find<T>(self, look_up: impl Fn(Self) -> Option<T>) -> Option<T> {
+        let bare = Some(Self { scheme: Scheme::Any, ..self }).filter(|_| self.port == 0 && !self.is_bare());
+        look_up(self).or_else(|| look_up(bare?))
     }
 
     #[inline]

@@ -6,9 +6,8 @@ use std::{borrow::Cow, fmt};
 
 use memchr::{memchr, memrchr};
 
-use crate::simd;
+use crate::{robots::ROBOTS_PATH, simd};
 
-pub const ROBOTS_PATH: &[u8] = b"/robots.txt";
 pub const URL_LIMIT: usize = 64 << 10;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -164,6 +163,14 @@ impl fmt::Display for Address<'_> {
 
 pub fn has_web_scheme(url: &[u8]) -> bool {
     split_scheme(url).is_some()
+}
+
+/// Whether a value in a robots.txt has the looks of an http or https URL.
+#[inline]
+pub fn is_absolute_url(text: &[u8]) -> bool {
+    split_scheme(text).is_some_and(|(_, rest)| {
+        rest.first().is_some_and(|first| !b"/?".contains(first)) && !simd::holds(rest, |lanes| lanes.any_of(b" \t"))
+    })
 }
 
 #[inline]

@@ -102,7 +102,7 @@ impl RobotsTxt {
     pub fn violations(&self) -> Vec<Finding> {
         let describe = |found: &crate::violations::Finding| {
             let kind = found.violation.describe();
-            Finding { id: kind.id, line: Some(found.line).filter(|&line| line > 0), fix: kind.fix }
+            Finding { id: kind.id, line: found.line, fix: kind.fix }
         };
         Checker::default().check(&self.robots, b"").iter().map(describe).collect()
     }

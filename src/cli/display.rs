@@ -2,8 +2,6 @@
 
 use std::{
     io::{self, IsTerminal},
-    sync::mpsc::{self, RecvTimeoutError},
-    thread,
     time::{Duration, Instant},
 };
 
@@ -11,6 +9,7 @@ use indicatif::{HumanBytes, HumanDuration, ProgressBar, ProgressStyle};
 
 use super::tell;
 use crate::{
+    parallel::ticking,
     progress::{Progress, Stage, Unit},
     text::grouped,
 };
@@ -21,32 +20,22 @@ const FIRST_LINE: Duration = Duration::from_secs(10);
 const LONGEST_SILENCE: Duration = Duration::from_secs(300);
 
 pub fn while_running<T>(progress: &Progress, job: impl FnOnce() -> T) -> T {
-    let (is_running, ended) = mpsc::channel::<()>();
-    thread::scope(|scope| {
-        scope.spawn(move || {
-            let style =
-                ProgressStyle::with_template("{bar:10} {wide_msg}").unwrap_or_else(|_| ProgressStyle::default_bar());
-            let bar = if io::stderr().is_terminal() {
-                ProgressBar::new(1000).with_style(style)
-            } else {
-                ProgressBar::hidden()
-            };
-            let (mut last_line, mut silence) = (Instant::now(), FIRST_LINE);
-            while ended.recv_timeout(REDRAW) == Err(RecvTimeoutError::Timeout) {
-                progress.take_notices().iter().for_each(|notice| bar.suspend(|| tell("note", notice)));
-                let Some((stage, done)) = progress.current() else { continue };
-                bar.set_position((1000 * done).checked_div(stage.total).unwrap_or(0));
-                bar.set_message(format!("{}: {}", stage.name, status(&stage, done)));
-                if bar.is_hidden() && last_line.elapsed() >= silence {
-                    tell(stage.name, &status(&stage, done));
-                    (last_line, silence) = (Instant::now(), LONGEST_SILENCE.min(silence * 2));
-                }
-            }
-            bar.finish_and_clear();
-        });
-        let _until_the_end = is_running;
-        job()
-    })
+    let style = ProgressStyle::with_template("{bar:10} {wide_msg}").unwrap_or_else(|_| ProgressStyle::default_bar());
+    let bar = if io::stderr().is_terminal() { ProgressBar::new(1000).with_style(style) } else { ProgressBar::hidden() };
+    let (mut last_line, mut silence) = (Instant::now(), FIRST_LINE);
+    let redraw = || {
+        progress.take_notices().iter().for_each(|notice| bar.suspend(|| tell("note", notice)));
+        let Some((stage, done)) = progress.current() else { return };
+        bar.set_position((1000 * done).checked_div(stage.total).unwrap_or(0));
+        bar.set_message(format!("{}: {}", stage.name, status(&stage, done)));
+        if bar.is_hidden() && last_line.elapsed() >= silence {
+            tell(stage.name, &status(&stage, done));
+            (last_line, silence) = (Instant::now(), LONGEST_SILENCE.min(silence * 2));
+        }
+    };
+    let result = ticking(REDRAW, redraw, job);
+    bar.finish_and_clear();
+    result
 }
 
 fn status(stage: &Stage, done: u64) -> String {

@@ -163,9 +163,9 @@ impl Journal {
     pub fn discard(&self) {
         let mut is_open = lock(&self.is_open);
         *is_open = false;
-        for name in [JOURNAL_FILE, RUNS_FILE] {
-            self.folder.iter().for_each(|folder| _ = fs::remove_file(folder.join(name)));
+        if let Some(folder) = &self.folder {
+            _ = [JOURNAL_FILE, RUNS_FILE].map(|name| fs::remove_file(folder.join(name)));
+            _ = fs::remove_dir(folder);
         }
-        self.folder.iter().for_each(|folder| _ = fs::remove_dir(folder));
     }
 }

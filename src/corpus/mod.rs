@@ -8,6 +8,7 @@ mod revisits;
 pub mod snapshot;
 mod sources;
 mod stored;
+mod trace;
 
 use std::sync::{
     Arc, Mutex,
@@ -18,9 +19,9 @@ use anyhow::Result;
 pub use ingest::{Ingest, Totals};
 pub use journal::Journal;
 pub use outcome::{Body, Ending, Outcome};
-pub use redirects::Hop;
 pub use sources::Sources;
 pub use stored::Stored;
+pub use trace::Hop;
 
 use crate::{
     address::{

@@ -16,19 +16,18 @@ use crate::{
     },
     progress::Unit,
     sort::{Cuts, Feeder, Fields, Record, Runs, Slice, Sorter, Workspace, slices, take_prefixed},
-    text::printable,
 };
 
 /// RFC 9309, section 2.3.1.2.
 const MOST_HOPS: usize = 5;
 
-enum Step<'a> {
+pub(super) enum Step<'a> {
     End(Ending<'a>),
     To(Address<'a>),
 }
 
 /// What to do on reaching `capture` at `address` after `hops` redirects.
-fn step<'a>(address: &Address, capture: &Stored<'a>, hops: usize) -> Step<'a> {
+pub(super) fn step<'a>(address: &Address, capture: &Stored<'a>, hops: usize) -> Step<'a> {
     let dead = |outcome| Step::End(Ending::dead(capture.status, outcome));
     match (Ending::at(capture), capture.location) {
         (Some(ending), _) => Step::End(ending),
@@ -94,15 +93,6 @@ fn join(
         workspace.progress.advance(Unit::Bytes, slice.size);
         visit(&slice)
     })
-}
-
-/// One fetch in a chain.
-#[derive(serde::Serialize)]
-pub struct Hop {
-    pub url: String,
-    /// Both are none if the corpus lacks this URL.
-    pub status: Option<u16>,
-    pub source: Option<String>,
 }
 
 impl Corpus {
@@ -193,7 +183,7 @@ impl Corpus {
     }
 
     /// The capture that answers for `target` among those of its group: its own, else that of its bare host.
-    fn answer<'a>(
+    pub(super) fn answer<'a>(
         &'a self,
         target: &Address,
         variant: Variant,
@@ -209,53 +199,6 @@ impl Corpus {
             let next = bare.location.and_then(|location| target.join(location));
             next.is_none_or(|next| next.origin.host != target.origin.host || next.is_robots() != target.is_robots())
         };
-        winner(variant).or_else(|| winner(variant.bare()?).filter(leads_elsewhere))
-    }
-
-    /// Follows one chain, reading only the blocks on its way, and shows `end` where it ends.
-    pub fn trace<T>(
-        &mut self,
-        start: &Address,
-        workspace: &Arc<Workspace>,
-        end: impl FnOnce(Vec<Hop>, &Ending) -> T,
-    ) -> Result<T> {
-        let (mut chain, mut address) = (Vec::<Hop>::new(), start.clone().into_owned());
-        loop {
-            let mut key = Vec::new();
-            key::push_capture(&address, &mut key);
-            let group = key::group(&key);
-            let slice = Slice::of_prefix(&self.captures, group);
-            let captures = slice.records(0)?;
-            if self.has_revisits && captures.iter().any(|record| Stored::of(record).needs_original()) {
-                self.prepare(workspace)?;
-                continue;
-            }
-            let variant = key::after(group, &key).0;
-            let capture = match chain.len() {
-                0 => self.winner(&captures.iter().filter(|record| record.key() == key).copied().collect::<Vec<_>>()),
-                _ => self.answer(&address, variant, group, &captures),
-            };
-            let (status, url) = (chain.last().and_then(|hop| hop.status), printable(address.to_string().as_bytes()));
-            chain.push(Hop {
-                url,
-                status: capture.map(|it| it.status),
-                source: capture.map(|it| printable(it.source)),
-            });
-            let lost = status.map_or(Ending::dead(0, Outcome::NotCaptured), |status| {
-                Ending::dead(status, Outcome::RedirectUnresolved)
-            });
-            match capture.map_or(Step::End(lost), |capture| step(&address, &capture, chain.len() - 1)) {
-                Step::End(ending) => return Ok(end(chain, &ending)),
-                Step::To(target) => address = target.into_owned(),
-            }
-        }
-    }
-
-    /// The origins of `host` that the corpus has a robots.txt capture of.
-    pub fn variants_of(&self, host: &[u8]) -> Result<Vec<Variant>> {
-        let group = [host, &[0]].concat();
-        let slice = Slice::of_prefix(&self.captures, &group);
-        let captures = slice.records(0)?;
-        Ok(self.fetches(&group, &captures, &[]).map(|fetch| fetch.variant).collect())
+        variant.find(|tried| winner(tried).filter(|found| tried == variant || leads_elsewhere(found)))
     }
 }

@@ -64,7 +64,9 @@ impl Corpus {
         workspace.workers.each(slices(&[&self.captures], Cuts::between_keys(workspace)), |slice| {
             let mut feeder = sorter.feeder();
             for record in slice.records(0)? {
-                self.admit(&record).into_iter().for_each(|capture| visit(&record, &capture, &mut feeder));
+                if let Some(capture) = self.admit(&record) {
+                    visit(&record, &capture, &mut feeder);
+                }
             }
             workspace.progress.advance(Unit::Bytes, slice.size);
             Ok(())

@@ -11,6 +11,7 @@ use std::{
     },
 };
 
+use anyhow::{Result, bail};
 use serde::{Deserialize, Serialize};
 
 use super::{Capture, Readers, Sink, Sinks, stream::Position, time::Time};
@@ -147,6 +148,14 @@ impl<'a> Trail<'a> {
     pub(super) fn tickets(&self) -> Vec<Ticket> {
         let log = lock(&self.log);
         log.legs.iter().filter(|leg| leg.stands && leg.seen.captures > 0).map(|leg| leg.ticket).collect()
+    }
+
+    /// For an input that is of no use in part: fails at its first damaged place.
+    pub fn check_sound(&self, title: &str) -> Result<()> {
+        match self.damage().first() {
+            Some(Damage { offset, error }) => bail!("{title} is damaged at byte {offset}: {error}; get a sound copy"),
+            None => Ok(()),
+        }
     }
 
     /// The damaged places, in order.

@@ -4,7 +4,7 @@ use std::{
     ffi::OsString,
     fs,
     path::{Path, PathBuf},
-    sync::{Arc, Mutex, atomic::AtomicU32, mpsc},
+    sync::{Arc, Mutex, atomic::AtomicU32},
     thread,
     time::Duration,
 };
@@ -14,16 +14,15 @@ use xxhash_rust::xxh3::xxh3_64;
 
 use super::{
     Resources, Summary,
-    folder::{Holds, ResultFolder},
-    options::{LEAST_MEMORY, Lists},
+    folder::{Contents, ResultFolder},
+    options::LEAST_MEMORY,
 };
 use crate::{
-    address::key::{self, Grouping},
     corpus::{Corpus, Ingest, Journal, Sources},
     dump::{Client, Readers},
-    parallel::lock,
+    parallel::{lock, ticking},
     progress::Progress,
-    sort::{Filter, WORK_ENDING, Workspace},
+    sort::{WORK_ENDING, Workspace},
     text::shown,
 };
 
@@ -63,7 +62,7 @@ fn wind_up(journal: &Journal) -> Option<String> {
 
 pub struct Context<'a> {
     pub workspace: Arc<Workspace>,
-    resources: &'a Resources,
+    pub resources: &'a Resources,
     client: Client,
     /// For lists, whose tickets mean nothing.
     tickets: AtomicU32,
@@ -93,12 +92,12 @@ impl<'a> Context<'a> {
     /// Runs `work`, which fills the folder that it is given, and then makes that folder `out`.
     pub(super) fn produce(
         out: &Path,
-        holds: Holds,
+        contents: Contents,
         resources: &'a Resources,
         control: &Control,
         work: impl FnOnce(&Self, &Journal, &Path) -> Result<Done>,
     ) -> Result<Summary> {
-        let folder = Arc::new(ResultFolder::claim(out, holds)?);
+        let folder = Arc::new(ResultFolder::claim(out, contents)?);
         let context = Self::new(resources, work_folder(&folder.out, resources.temp_dir.as_deref())?, control)?;
         let journal = Arc::new(Journal::resume(&context.workspace)?);
         *lock(&control.running) = Some((journal.clone(), folder.clone()));
@@ -119,26 +118,21 @@ impl<'a> Context<'a> {
                 if journal.saved_in().is_some() {
                     _ = journal.checkpoint();
                 }
-                wind_up(&journal).into_iter().for_each(|advice| control.progress.notice(advice));
+                if let Some(advice) = wind_up(&journal) {
+                    control.progress.notice(advice);
+                }
                 Err(error)
             }
         }
     }
 
     fn with_checkpoints<T>(&self, journal: &Journal, work: impl FnOnce() -> T) -> T {
-        let (interval, progress) = (Duration::from_secs_f64(self.resources.checkpoint_every), &self.workspace.progress);
-        let (is_running, ended) = mpsc::channel::<()>();
-        thread::scope(|scope| {
-            scope.spawn(move || {
-                while ended.recv_timeout(interval) == Err(mpsc::RecvTimeoutError::Timeout) {
-                    if let Err(error) = journal.checkpoint() {
-                        progress.notice(format!("no more work is being saved for resuming: {error:#}"));
-                    }
-                }
-            });
-            let _until_the_end = is_running;
-            work()
-        })
+        let checkpoint = || {
+            if let Err(error) = journal.checkpoint() {
+                self.workspace.progress.notice(format!("no more work is being saved for resuming: {error:#}"));
+            }
+        };
+        ticking(Duration::from_secs_f64(self.resources.checkpoint_every), checkpoint, work)
     }
 
     pub fn readers(&self) -> Readers<'_> {
@@ -156,25 +150,6 @@ impl<'a> Context<'a> {
             fetched_at,
         }
         .read(sources, may_be_empty)
-    }
-
-    /// A corpus with one ending for each origin, grouped as the lists are.
-    pub(super) fn settle(&self, sources: Sources, journal: &Journal, lists: &Lists) -> Result<Corpus> {
-        let mut corpus = self.ingest(sources, journal, false)?;
-        corpus.follow_redirects(&self.workspace)?;
-        corpus.drop_pages();
-        if lists.grouping == Grouping::Site {
-            let mut wanted = None;
-            if let Some(hosts) = lists.hosts.as_ref().filter(|_| lists.urls.runs.is_empty()) {
-                let filter = wanted.insert(Filter::new(hosts.count, &self.workspace));
-                hosts.runs.each(&self.workspace, |rows| {
-                    rows.iter().for_each(|row| filter.insert(xxh3_64(key::group(row.key()))));
-                    Ok(())
-                })?;
-            }
-            corpus.group_by_site(wanted.as_ref(), &self.workspace)?;
-        }
-        Ok(corpus)
     }
 }
 

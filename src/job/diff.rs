@@ -8,14 +8,15 @@ use serde_json::json;
 use super::{
     Context, Control, Resources, Summary,
     context::Done,
-    folder::Holds,
+    folder::Contents,
+    inquiry::Inquiry,
     options::{Asking, Results, Subjects, check_stdin},
     record,
 };
 use crate::{
-    corpus::{Corpus, Journal, Sources},
-    report::{DiffReport, Method},
-    survey::{Material, Output, Table, diff},
+    corpus::{Journal, Sources},
+    report::DiffReport,
+    survey::{Output, Table, diff},
 };
 
 #[derive(Clone, Debug, clap::Args)]
@@ -37,7 +38,7 @@ pub struct Diff {
 impl Diff {
     pub fn run_under(&self, control: &Control) -> Result<Summary> {
         check_stdin([&self.old, &self.new].into_iter().chain(self.subjects.names()).chain(&self.asking.file))?;
-        Context::produce(&self.results.out, Holds::Tables, &self.resources, control, |context, _, folder| {
+        Context::produce(&self.results.out, Contents::Tables, &self.resources, control, |context, _, folder| {
             self.work(context, folder)
         })
     }
@@ -45,43 +46,28 @@ impl Diff {
     fn work(&self, context: &Context, folder: &Path) -> Result<Done> {
         let find = |name| Sources::find(slice::from_ref(name), &[], Some(&self.results.out));
         let (old, new) = (find(&self.old)?, find(&self.new)?);
-        let questions = self.asking.questions(self.results.format, context)?;
-        let lists = self.subjects.read(&questions, context)?;
-        let settle = |sources| context.settle(sources, &Journal::unkept(&context.workspace), &lists);
+        let inquiry = Inquiry::read(&self.asking, &self.subjects, &self.results, context)?;
+        let settle = |sources| inquiry.settle(sources, &Journal::unkept(&context.workspace));
         let corpora = [settle(old)?, settle(new)?];
 
         let mut output = Output::new(folder, self.results.format, &context.workspace);
-        let has_urls = self.subjects.urls.is_some() || !lists.paths.is_empty();
+        let has_urls = self.subjects.urls.is_some() || !inquiry.paths.is_empty();
         for table in
             [Table::Changes, Table::Transitions, Table::Errors].into_iter().chain(has_urls.then_some(Table::UrlChanges))
         {
             output.open(table, Vec::new())?;
         }
         output.order(Table::UrlChanges, self.results.order);
-        let material =
-            Material { corpora: &corpora, urls: &lists.urls, hosts: lists.hosts.as_ref(), per: self.subjects.per };
-        let transitions = diff::compare(&material, &questions, &lists.paths, &output)?;
-        corpora.iter().try_for_each(Corpus::check_readable)?;
-        let damage = lists.with_damage(corpora.iter().flat_map(|corpus| corpus.damage()).collect());
-        output.write_errors(&damage)?;
-        let tables = output.finish()?;
+        let questions = &inquiry.questions;
+        let transitions = diff::compare(&inquiry.material(&corpora), questions, &output)?;
 
-        let names = record::sources([&self.old, &self.new]);
-        let method = Method::new(&names, &corpora, damage.len(), &questions, &material);
-        let report = DiffReport { transitions: &transitions, questions: &questions, method, has_urls };
+        let [old, new] = &corpora;
         let details = json!({
             "command": "diff",
-            "inputs": { "old": corpora[0].totals.inputs, "new": corpora[1].totals.inputs },
-            "options": record::options(&self.asking, &self.subjects, &self.results, &self.resources, &questions, context),
-            "counts": { "old": record::counts(&corpora[0]), "new": record::counts(&corpora[1]), "hosts": report.hosts(), "errors": damage.len() },
+            "inputs": { "old": old.totals.inputs, "new": new.totals.inputs },
+            "counts": { "old": record::counts(old), "new": record::counts(new) },
         });
-        record::write(folder, details, &tables, &report.html()?, context)?;
-        let errors = self.results.out.join(format!("errors.{}", self.results.format.name()));
-        let (text, warnings) =
-            (report.text(&self.results.out, &tables), record::damage_warning(&damage, &errors).into_iter().collect());
-        Ok(Done {
-            summary: Summary { text, warnings, hosts: report.hosts(), damaged_places: damage.len() as u64 },
-            failed_downloads: 0,
-        })
+        let report = |method| DiffReport { transitions: &transitions, questions, method, has_urls };
+        inquiry.conclude(output, &corpora, &record::sources([&self.old, &self.new]), details, report)
     }
 }

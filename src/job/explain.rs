@@ -2,11 +2,11 @@
 
 use std::{ffi::OsString, io, path::Path, slice};
 
-use anyhow::{Context as _, Result, bail};
+use anyhow::{Context as _, Result};
 
 use super::{Context, Control, Resources, Summary, options::Asking};
 use crate::{
-    address::{Address, Origin, Scheme, key::Variant},
+    address::{Address, Origin, key::Variant},
     corpus::{Body, Corpus, Ending, Journal, Sources},
     dump::{Input, Trail, Unheard, lone_file},
     error::usage,
@@ -124,12 +124,7 @@ impl Explain {
         let (input, readers) = (Input::named(name), context.readers());
         let (trail, title) = (Trail::new(&readers, &Unheard), printable(input.source.as_bytes()));
         let (stream, ..) = input.open(&trail).with_context(|| format!("cannot open {title}"))?;
-        match (lone_file(stream, input.source.as_bytes()), trail.damage().first()) {
-            (Some(_), Some(damage)) => {
-                bail!("{title} is damaged at byte {}: {}; get a sound copy", damage.offset, damage.error)
-            }
-            (file, _) => Ok(file),
-        }
+        lone_file(stream, input.source.as_bytes()).map(|file| trail.check_sound(&title).map(|()| file)).transpose()
     }
 }
 
@@ -144,11 +139,8 @@ fn explain_hosts(
     for (target, origin) in targets.iter().filter_map(|target| Some((target, target.origin.as_ref()?))) {
         let (captured, asked) =
             (corpus.variants_of(&origin.host)?, Variant { has_www: false, scheme: origin.scheme, port: origin.port });
-        let variants = match asked.bare() {
-            _ if origin.scheme == Scheme::Any && !captured.is_empty() => captured,
-            Some(bare) if !captured.contains(&asked) && captured.contains(&bare) => vec![bare],
-            _ => vec![asked],
-        };
+        let answering = asked.find(|tried| captured.contains(&tried).then_some(tried)).unwrap_or(asked);
+        let variants = if asked.is_bare() && !captured.is_empty() { captured } else { vec![answering] };
         for Variant { scheme, port, .. } in variants {
             let origin = Origin { scheme, port, ..origin.clone() };
             match origins.iter_mut().find(|(known, _)| *known == origin) {

@@ -21,7 +21,7 @@ use crate::{
 };
 
 #[derive(Clone, Copy, PartialEq)]
-pub enum Holds {
+pub enum Contents {
     Tables,
     Snapshot,
 }
@@ -29,14 +29,14 @@ pub enum Holds {
 pub struct ResultFolder {
     /// Absolute, with links resolved.
     pub out: PathBuf,
-    holds: Holds,
+    contents: Contents,
     staging: PathBuf,
     /// The locked file, until the folder is committed or abandoned.
     claim: Mutex<Option<File>>,
 }
 
 impl ResultFolder {
-    pub fn claim(given: &Path, holds: Holds) -> Result<Self> {
+    pub fn claim(given: &Path, contents: Contents) -> Result<Self> {
         let unwritable = || format!("cannot write the results to {} (choose another --out)", shown(given));
         let out = resolve(given).with_context(unwritable)?;
         let name = out
@@ -44,12 +44,12 @@ impl ResultFolder {
             .filter(|_| std::env::current_dir().is_ok_and(|here| !here.starts_with(&out)) && !is_mount_point(&out));
         let name = name
             .ok_or_else(|| usage!("--out {} cannot be replaced as a whole: name a folder inside it", shown(given)))?;
-        check_replaceable(&out, holds)?;
+        check_replaceable(&out, contents)?;
         let staging = out.with_file_name([".".as_ref(), name, ".partial".as_ref()].into_iter().collect::<OsString>());
         let Some(claim) = take_lock(&staging).with_context(unwritable)? else {
             bail!("another run is writing to {}: wait for it to end, or choose another --out", shown(given));
         };
-        let folder = Self { out, holds, staging, claim: Some(claim).into() };
+        let folder = Self { out, contents, staging, claim: Some(claim).into() };
         folder.start().with_context(unwritable)?;
         Ok(folder)
     }
@@ -77,7 +77,7 @@ impl ResultFolder {
     pub fn commit(&self) -> Result<()> {
         let claim = lock(&self.claim);
         anyhow::ensure!(claim.is_some(), "the job was interrupted");
-        check_replaceable(&self.out, self.holds)?;
+        check_replaceable(&self.out, self.contents)?;
         self.swap().with_context(|| format!("cannot put the results in {}", shown(&self.out)))
     }
 
@@ -156,7 +156,7 @@ fn take_lock(staging: &Path) -> io::Result<Option<File>> {
 }
 
 /// An earlier result lists its own files, and may hold no others.
-fn check_replaceable(out: &Path, holds: Holds) -> Result<()> {
+fn check_replaceable(out: &Path, contents: Contents) -> Result<()> {
     #[derive(serde::Deserialize)]
     struct Listing {
         format: String,
@@ -168,7 +168,7 @@ fn check_replaceable(out: &Path, holds: Holds) -> Result<()> {
     if !out.is_dir() {
         return Err(usage!("--out {} is a file: name a folder", shown(out)));
     }
-    if holds == Holds::Tables && is_snapshot(out) {
+    if contents == Contents::Tables && is_snapshot(out) {
         return Err(usage!("--out {} is a snapshot, which tables would replace: choose another folder", shown(out)));
     }
     let listing = [RUN_RECORD, MANIFEST]

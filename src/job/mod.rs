@@ -4,6 +4,7 @@ mod context;
 mod diff;
 mod explain;
 mod folder;
+mod inquiry;
 mod options;
 mod pack;
 mod record;

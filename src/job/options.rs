@@ -1,7 +1,7 @@
-//! The options that several jobs share, and the lists that they lead to.
+//! The options that several jobs share.
 
 use std::{
-    ffi::{OsStr, OsString},
+    ffi::OsString,
     path::{Path, PathBuf},
 };
 
@@ -9,15 +9,11 @@ use anyhow::Result;
 
 use super::Context;
 use crate::{
-    address::{has_web_scheme, key::Grouping},
+    address::has_web_scheme,
     corpus::Sources,
-    dump::{
-        Damage,
-        time::{self, Time},
-    },
+    dump::time::{self, Time},
     error::usage,
-    lists::{self, HostList, Paths, UrlList},
-    progress::Unit,
+    lists,
     robots::Dialect,
     survey::{Forbidden, Order, Per, Questions},
     table::Format,
@@ -116,38 +112,7 @@ pub struct Subjects {
     pub per: Per,
 }
 
-pub struct Lists {
-    pub urls: UrlList,
-    /// Each after its line.
-    pub paths: Vec<(u64, Vec<u8>)>,
-    pub hosts: Option<HostList>,
-    pub grouping: Grouping,
-}
-
-impl Lists {
-    /// Adds the host list's bad rows to the damage of the dumps.
-    pub fn with_damage(&self, mut damage: Vec<(String, Damage)>) -> Vec<(String, Damage)> {
-        damage.extend(
-            self.hosts.iter().flat_map(|hosts| hosts.damage.iter().map(|row| (hosts.source.clone(), row.clone()))),
-        );
-        damage
-    }
-}
-
 impl Subjects {
-    pub fn read(&self, questions: &Questions, context: &Context) -> Result<Lists> {
-        let grouping = if self.per == Per::Site || self.hosts.is_some() { Grouping::Site } else { Grouping::Host };
-        let (readers, mut paths) = (context.readers(), Paths::given(&self.paths)?);
-        let size = |name: &OsString| Path::new(name).metadata().map_or(0, |file| file.len());
-        context.workspace.progress.begin("reading lists", Unit::Bytes, self.names().map(size).sum());
-        let hosts = self.hosts.as_ref().map(|name| HostList::read(name, &readers)).transpose()?;
-        let read = |name: &OsStr| {
-            UrlList::read(name, self.url_column.as_deref(), grouping, questions.count(), &mut paths, &readers)
-        };
-        let urls = self.urls.as_deref().map(read).transpose()?.unwrap_or_default();
-        Ok(Lists { urls, paths: paths.in_order(), hosts, grouping })
-    }
-
     pub fn names(&self) -> impl Iterator<Item = &OsString> {
         self.urls.iter().chain(&self.hosts)
     }

@@ -7,7 +7,7 @@ use anyhow::Result;
 use super::{
     Context, Control, Resources, Summary,
     context::Done,
-    folder::Holds,
+    folder::Contents,
     options::{Inputs, check_stdin},
     record,
 };
@@ -43,7 +43,7 @@ fn parse_shard(text: &str) -> Result<(usize, usize), &'static str> {
 impl Pack {
     pub fn run_under(&self, control: &Control) -> Result<Summary> {
         check_stdin(self.inputs.names())?;
-        Context::produce(&self.out, Holds::Snapshot, &self.resources, control, |context, journal, folder| {
+        Context::produce(&self.out, Contents::Snapshot, &self.resources, control, |context, journal, folder| {
             self.work(context, journal, folder)
         })
     }

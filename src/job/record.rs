@@ -7,7 +7,7 @@ use clap::ValueEnum;
 use serde_json::{Value, json};
 
 use super::{
-    Context, Resources,
+    Context,
     options::{Asking, Results, Subjects},
 };
 use crate::{
@@ -33,11 +33,10 @@ pub fn options(
     asking: &Asking,
     subjects: &Subjects,
     results: &Results,
-    resources: &Resources,
     questions: &Questions,
     context: &Context,
 ) -> Value {
-    let fetched_at = resources.fetched_at.map(time::text);
+    let fetched_at = context.resources.fetched_at.map(time::text);
     json!({
         "agents": questions.crawlers.iter().map(|crawler| &crawler.name).collect::<Vec<_>>(),
         "agents_file": sources(&asking.file).pop(),

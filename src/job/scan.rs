@@ -12,16 +12,17 @@ use serde_json::json;
 use super::{
     Context, Control, Resources, Summary,
     context::Done,
-    folder::Holds,
-    options::{Asking, Inputs, Lists, Results, Subjects, check_stdin},
+    folder::Contents,
+    inquiry::Inquiry,
+    options::{Asking, Inputs, Results, Subjects, check_stdin},
     record,
 };
 use crate::{
     corpus::{Corpus, Journal, Outcome},
     error::usage,
-    report::{Method, ScanReport},
+    report::ScanReport,
     robots::Dialect,
-    survey::{Material, Only, Output, Per, Table, census},
+    survey::{Only, Output, Per, Table, census},
     table::{Column, Format, Kind, columns},
     text::counted,
 };
@@ -138,65 +139,52 @@ impl Scan {
 
     pub(crate) fn run_under(&self, control: &Control) -> Result<Summary> {
         check_stdin(self.inputs.names().chain(self.subjects.names()).chain(&self.asking.file))?;
-        Context::produce(&self.results.out, Holds::Tables, &self.resources, control, |context, journal, folder| {
+        Context::produce(&self.results.out, Contents::Tables, &self.resources, control, |context, journal, folder| {
             self.work(context, journal, folder)
         })
     }
 
     fn work(&self, context: &Context, journal: &Journal, folder: &Path) -> Result<Done> {
         let sources = self.inputs.find(context, &self.results.out)?;
-        let questions = self.asking.questions(self.results.format, context)?;
-        let lists = self.subjects.read(&questions, context)?;
-        let mut output = self.open_tables(&lists, folder, context)?;
-        let corpora = [context.settle(sources, journal, &lists)?];
-        let material =
-            Material { corpora: &corpora, urls: &lists.urls, hosts: lists.hosts.as_ref(), per: self.subjects.per };
-        let census = census::take(&material, &questions, &lists.paths, &self.only, &output)?;
+        let inquiry = Inquiry::read(&self.asking, &self.subjects, &self.results, context)?;
+        let output = self.open_tables(&inquiry, folder, context)?;
+        let corpora = [inquiry.settle(sources, journal)?];
+        let ([corpus], questions) = (&corpora, &inquiry.questions);
+        let census = census::take(&inquiry.material(&corpora), questions, &self.only, &output)?;
 
-        let ([corpus], hosts) = (&corpora, census.tally.hosts());
-        let damage = lists.with_damage(corpus.damage());
-        corpus.check_readable()?;
-        output.write_errors(&damage)?;
-        let tables = output.finish()?;
-        let method = Method::new(&record::sources(self.inputs.names()), &corpora, damage.len(), &questions, &material);
-        let report =
-            ScanReport { census: &census, questions: &questions, method, first_invalid: lists.urls.first_invalid };
+        let outcomes = census.tally.strata[0].outcomes;
         let mut details = json!({
             "command": "scan",
             "inputs": corpus.totals.inputs,
-            "options": record::options(&self.asking, &self.subjects, &self.results, &self.resources, &questions, context),
+            "options": {
+                "inputs": record::sources(&self.inputs.inputs),
+                "files_from": record::sources(&self.inputs.files_from).pop(),
+                "only": self.only.iter().map(record::name_of).collect::<Vec<_>>(),
+            },
             "counts": record::counts(corpus),
         });
-        details["options"]["inputs"] = record::sources(&self.inputs.inputs).into();
-        details["options"]["files_from"] = record::sources(&self.inputs.files_from).pop().into();
-        details["options"]["only"] = self.only.iter().map(record::name_of).collect();
-        details["counts"]["hosts"] = hosts.into();
-        details["counts"]["errors"] = damage.len().into();
-        details["counts"]["outcomes"] =
-            Outcome::ALL.iter().map(|outcome| outcome.name()).zip(census.tally.strata[0].outcomes).collect();
-        record::write(folder, details, &tables, &report.html()?, context)?;
+        details["counts"]["outcomes"] = Outcome::ALL.iter().map(|outcome| outcome.name()).zip(outcomes).collect();
+        let report =
+            |method| ScanReport { census: &census, questions, method, first_invalid: inquiry.urls.first_invalid };
+        let mut done = inquiry.conclude(output, &corpora, &record::sources(self.inputs.names()), details, report)?;
 
-        let not_captured = census.tally.strata[0].outcomes[Outcome::NotCaptured as usize];
-        let errors = self.results.out.join(format!("errors.{}", self.results.format.name()));
         let is_list_empty = self.subjects.urls.is_some()
-            && lists.urls.runs.is_empty()
-            && lists.paths.iter().all(|(line, _)| *line == 0);
+            && inquiry.urls.runs.is_empty()
+            && inquiry.paths.iter().all(|(line, _)| *line == 0);
         let warnings = [
             is_list_empty.then(|| "the URL list adds no URL and no path".into()),
-            (hosts == not_captured).then(|| why_no_origin(corpus, &lists)),
-            record::damage_warning(&damage, &errors),
+            (census.tally.hosts() == outcomes[Outcome::NotCaptured as usize]).then(|| why_no_origin(corpus, &inquiry)),
         ];
-        let (text, warnings) = (report.text(&self.results.out, &tables), warnings.into_iter().flatten().collect());
-        let summary = Summary { text, warnings, hosts, damaged_places: damage.len() as u64 };
-        Ok(Done { summary, failed_downloads: corpus.totals.failed_downloads })
+        done.summary.warnings.splice(..0, warnings.into_iter().flatten());
+        Ok(done)
     }
 
-    fn open_tables<'c>(&self, lists: &Lists, folder: &Path, context: &'c Context) -> Result<Output<'c>> {
+    fn open_tables<'c>(&self, inquiry: &Inquiry, folder: &Path, context: &'c Context) -> Result<Output<'c>> {
         let mut output = Output::new(folder, self.results.format, &context.workspace);
         for &table in Table::value_variants() {
             let lacks = match table {
                 Table::Urls if self.subjects.urls.is_none() => Some("--urls"),
-                Table::Paths | Table::HostPaths if lists.paths.is_empty() => Some("--path, or paths in --urls"),
+                Table::Paths | Table::HostPaths if inquiry.paths.is_empty() => Some("--path, or paths in --urls"),
                 _ => None,
             };
             let is_usual = lacks.is_none() && !matches!(table, Table::Findings | Table::Sitemaps | Table::HostPaths);
@@ -208,9 +196,11 @@ impl Scan {
             }
             let extra = match table {
                 Table::Urls => {
-                    lists.urls.columns.iter().map(|name| Column { name: name.clone(), kind: Kind::Text }).collect()
+                    inquiry.urls.columns.iter().map(|name| Column { name: name.clone(), kind: Kind::Text }).collect()
                 }
-                Table::Hosts if lists.hosts.is_some() => columns("listed_host rank:integer category:label weight:real"),
+                Table::Hosts if inquiry.hosts.is_some() => {
+                    columns("listed_host rank:integer category:label weight:real")
+                }
                 _ => Vec::new(),
             };
             output.open(table, extra)?;
@@ -220,10 +210,10 @@ impl Scan {
     }
 }
 
-fn why_no_origin(corpus: &Corpus, lists: &Lists) -> String {
+fn why_no_origin(corpus: &Corpus, inquiry: &Inquiry) -> String {
     match corpus.totals.captures {
         0 => "no origin was found: the input holds no HTTP response".into(),
-        _ if lists.hosts.is_some() => "no listed host has a capture of /robots.txt in the input".into(),
+        _ if inquiry.hosts.is_some() => "no listed host has a capture of /robots.txt in the input".into(),
         captures => format!(
             "no origin was found: of {}, none has the URL /robots.txt (in a table of site URLs, call the body's column `robots_txt`)",
             counted(captures, "capture")

@@ -12,7 +12,10 @@ use std::{
 use anyhow::Result;
 use hashbrown::HashMap;
 
-use super::list::{self, Row, Shape, has_name};
+use super::{
+    list::{self, Row, Shape, has_name},
+    numbers::{weight_in, whole_number},
+};
 use crate::{
     address::{
         Address, Origin, Scheme,
@@ -29,7 +32,6 @@ const HOST_NAMES: [&str; 11] =
     ["host", "domain", "origin", "hostname", "host_name", "domain_name", "site", "website", "url", "hosts", "domains"];
 const MOST_CATEGORIES: usize = 1000;
 const MOST_FAULTS: usize = 10_000;
-const HEAVIEST: f64 = 1e12;
 
 pub struct HostList {
     pub source: String,
@@ -145,38 +147,6 @@ fn shape_of(sample: &[u8]) -> Result<Shape> {
 fn host_in(text: &[u8]) -> Result<Origin<'_>, String> {
     let address = Address::parse_typed(text).map_err(|fault| format!("{} is not a host: {fault}", quoted(text)))?;
     Ok(Origin { scheme: Scheme::Any, port: 0, ..address.origin })
-}
-
-/// Digits, perhaps in groups of three, or with the `.0` that a data frame adds.
-fn whole_number(text: &[u8]) -> Option<u64> {
-    let text = str::from_utf8(text).ok()?;
-    let text = text.strip_suffix(".0").unwrap_or(text);
-    let groups: Vec<_> = text.split([',', '.', ' ', '\'', '\u{A0}', '\u{202F}']).collect();
-    groups[1..].iter().all(|group| group.len() == 3).then(|| groups.concat().parse().ok())?
-}
-
-fn weight_in(text: &[u8]) -> Result<f64, String> {
-    let written = str::from_utf8(text).unwrap_or("?");
-    let (number, scale) = written.strip_suffix('%').map_or((written, 1.0), |number| (number.trim(), 0.01));
-    // With both a point and a comma, the first of them groups thousands.
-    let grouping = number.chars().find(|c| ".,".contains(*c)).filter(|_| number.contains('.') && number.contains(','));
-    let number = number.replace(|c: char| c.is_whitespace() || c == '\'' || Some(c) == grouping, "");
-    let weight = match number.split_once(',') {
-        _ if number.is_empty() => Some(0.0),
-        None => number.parse().ok(),
-        Some((_, rest)) if rest.contains(',') => whole_number(number.as_bytes()).map(|whole| whole as f64),
-        Some((whole, decimals)) if decimals.len() == 3 && whole != "0" && grouping.is_none() => {
-            return Err(format!(
-                "the comma in the weight {} may mark decimals or thousands: leave it out, or use a point",
-                quoted(text)
-            ));
-        }
-        Some((whole, decimals)) => format!("{whole}.{decimals}").parse().ok(),
-    };
-    let weight = weight.filter(|weight| (0.0..=HEAVIEST).contains(weight));
-    weight
-        .map(|weight| weight * scale)
-        .ok_or_else(|| format!("the weight {} is not a number from 0 to 1e12", quoted(text)))
 }
 
 fn keep_first(faults: &mut Vec<(u64, String)>) {

@@ -2,7 +2,7 @@
 
 use std::{borrow::Cow, ffi::OsStr, sync::Mutex};
 
-use anyhow::{Context, Result, anyhow, bail};
+use anyhow::{Context, Result, anyhow};
 
 use crate::{
     dump::{
@@ -37,10 +37,8 @@ pub fn open<T>(name: &OsStr, what: &str, readers: &Readers, read: impl FnOnce(Li
     let trail = Trail::new(readers, &Unheard);
     let result =
         input.open(&trail).map_err(Into::into).and_then(|(stream, file, _)| unwrap(stream, file, 0, Box::new(read)));
-    match trail.damage().first() {
-        Some(damage) => bail!("{title} is damaged at byte {}: {}; get a sound copy", damage.offset, damage.error),
-        None => result.context(title),
-    }
+    trail.check_sound(&title)?;
+    result.context(title)
 }
 
 type Read<'r, T> = Box<dyn FnOnce(List) -> Result<T> + 'r>;

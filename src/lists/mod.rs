@@ -4,6 +4,7 @@ mod agents;
 mod catalogue;
 mod hosts;
 mod list;
+mod numbers;
 mod url_column;
 mod urls;
 

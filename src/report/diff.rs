@@ -1,11 +1,10 @@
 //! The summary and the report of a diff.
 
-use std::{cmp::Reverse, path::Path};
+use std::cmp::Reverse;
 
-use anyhow::Result;
 use askama::Template;
 
-use super::{Method, grid::Grid};
+use super::{Method, Report, grid::Grid};
 use crate::{
     robots::Verdict,
     survey::{
@@ -26,29 +25,26 @@ pub struct DiffReport<'a> {
     pub has_urls: bool,
 }
 
-impl DiffReport<'_> {
-    pub fn html(&self) -> Result<String> {
-        Ok(self.render()?)
+impl Report for DiffReport<'_> {
+    fn hosts(&self) -> u64 {
+        self.count(|_, _| true)
     }
 
-    pub fn text(&self, out: &Path, tables: &[(String, u64)]) -> String {
+    fn findings(&self) -> String {
         format!(
             "Compared {}, of which {} unknown or unreachable on a side.\n\n{}\n\
-             Doubtful changes are to or from an empty or HTML body, and are in no other column.\n{}\n{}",
+             Doubtful changes are to or from an empty or HTML body, and are in no other column.\n{}\n",
             self.population(),
             self.gaps(),
             self.changes().plain(12),
-            self.method.notes.iter().map(|note| format!("{note}\n")).collect::<String>(),
-            super::where_files_are(out, tables)
+            self.method.notes.iter().map(|note| format!("{note}\n")).collect::<String>()
         )
     }
+}
 
+impl DiffReport<'_> {
     fn count(&self, is_counted: impl Fn(usize, usize) -> bool) -> u64 {
         self.transitions[0].count(is_counted).iter().sum()
-    }
-
-    pub fn hosts(&self) -> u64 {
-        self.count(|_, _| true)
     }
 
     fn population(&self) -> String {
@@ -64,10 +60,7 @@ impl DiffReport<'_> {
 
     /// Each question's label and transitions, those most newly blocked by name first.
     fn ranked(&self) -> Vec<(String, &Transitions)> {
-        let labels = self.questions.iter().map(|(crawler, dialect)| match printable(crawler.name.as_bytes()) {
-            name if self.questions.dialects.len() > 1 => format!("{name} ({dialect})"),
-            name => name,
-        });
+        let labels = self.questions.iter().map(|(crawler, dialect)| self.questions.label(crawler, dialect));
         let mut ranked: Vec<_> = labels.zip(self.transitions).collect();
         ranked.sort_by_key(|(_, transitions)| Reverse(transitions.newly_named));
         ranked

@@ -6,7 +6,9 @@ use serde::Serialize;
 
 use crate::{
     corpus::{Ending, Hop, Outcome},
-    survey::{Judge, Questions},
+    lists::Crawler,
+    robots::Dialect,
+    survey::{Judge, Questions, Ruling},
     text::{grouped, printable},
     violations::Checker,
 };
@@ -77,10 +79,7 @@ impl Explanation {
     ) -> Self {
         let (mut judge, body) = (Judge::new(questions), ending.body.ok());
         judge.open(Some(ending));
-        let host_answer = |((crawler, dialect), ruling): (
-            (&crate::lists::Crawler, crate::robots::Dialect),
-            &crate::survey::Ruling,
-        )| {
+        let host_answer = |((crawler, dialect), ruling): ((&Crawler, Dialect), &Ruling)| {
             let (reading, has_groups) = (judge.robots.reading(dialect), judge.outcome == Outcome::Rules);
             let lines: Vec<_> =
                 if has_groups { reading.lines_of(&reading.choose(&crawler.agent())).collect() } else { Vec::new() };
@@ -120,8 +119,14 @@ impl Explanation {
             violations.extend(Checker::default().check(&judge.robots, body.content_type).iter().map(|finding| {
                 let (kind, text) =
                     (finding.violation.describe(), printable(finding.text(&judge.robots, body.content_type)));
-                let line = Some(finding.line).filter(|&line| line > 0);
-                Cited { violation: kind.id, class: kind.class.name(), line, text, reason: kind.reason, fix: kind.fix }
+                Cited {
+                    violation: kind.id,
+                    class: kind.class.name(),
+                    line: finding.line,
+                    text,
+                    reason: kind.reason,
+                    fix: kind.fix,
+                }
             }));
         }
         let (outcome, meaning) = (judge.outcome.name(), judge.outcome.meaning());

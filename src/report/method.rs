@@ -24,14 +24,8 @@ pub struct Method {
 }
 
 impl Method {
-    pub fn new(
-        names: &[String],
-        corpora: &[Corpus],
-        damaged_places: usize,
-        questions: &Questions,
-        material: &Material,
-    ) -> Self {
-        let total = |count: fn(&Corpus) -> u64| corpora.iter().map(count).sum::<u64>();
+    pub fn new(names: &[String], damaged_places: usize, questions: &Questions, material: &Material) -> Self {
+        let total = |count: fn(&Corpus) -> u64| material.corpora.iter().map(count).sum::<u64>();
         let (captures, files) =
             (total(|corpus| corpus.totals.captures), total(|corpus| corpus.totals.inputs.len() as u64));
         let mut inputs: Vec<_> = names.iter().take(5).map(|name| printable(name.as_bytes())).collect();

@@ -7,14 +7,26 @@ mod grid;
 mod method;
 mod scan;
 
+use std::path::Path;
+
 pub use catalogues::{agents, violations, violations_page};
 pub use diff::DiffReport;
 pub use explanation::Explanation;
 pub use method::Method;
 pub use scan::ScanReport;
 
-/// The closing line of a summary.
-fn where_files_are(out: &std::path::Path, tables: &[(String, u64)]) -> String {
-    let names: Vec<_> = tables.iter().map(|(name, _)| &**name).collect();
-    format!("Results are in {}: open report.html first.\n  {}, run.json\n", crate::text::shown(out), names.join(", "))
+use crate::text::shown;
+
+/// What a survey has found. As a template, it is `report.html`.
+pub trait Report: askama::Template {
+    fn hosts(&self) -> u64;
+
+    fn findings(&self) -> String;
+
+    /// The summary for a terminal.
+    fn text(&self, out: &Path, tables: &[(String, u64)]) -> String {
+        let names: Vec<_> = tables.iter().map(|(name, _)| &**name).collect();
+        let (findings, out, names) = (self.findings(), shown(out), names.join(", "));
+        format!("{findings}Results are in {out}: open report.html first.\n  {names}, run.json\n")
+    }
 }

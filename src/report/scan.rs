@@ -1,12 +1,11 @@
 //! The summary and the report of a scan.
 
-use std::{cmp::Reverse, fmt::Write, path::Path};
+use std::{cmp::Reverse, fmt::Write};
 
-use anyhow::Result;
 use askama::Template;
 
 use super::{
-    Method,
+    Method, Report,
     grid::{Grid, with_share},
 };
 use crate::{
@@ -64,12 +63,12 @@ struct Bar {
     parts: Vec<(&'static str, String, u64)>,
 }
 
-impl ScanReport<'_> {
-    pub fn html(&self) -> Result<String> {
-        Ok(self.render()?)
+impl Report for ScanReport<'_> {
+    fn hosts(&self) -> u64 {
+        self.census.tally.hosts()
     }
 
-    pub fn text(&self, out: &Path, tables: &[(String, u64)]) -> String {
+    fn findings(&self) -> String {
         let mut text = format!("Judged {} from {}.\n\n", self.population(), self.method.extent);
         for (grid, most) in
             [(self.outcomes(false), 10), (self.verdicts(), 12), (self.urls(), 12), (self.commonest(), 5)]
@@ -82,13 +81,11 @@ impl ScanReport<'_> {
             .first_invalid
             .map(|(line, fault)| format!("The first invalid URL is in line {line} of the list: {fault}."));
         self.method.notes.iter().chain(&invalid).for_each(|note| _ = writeln!(text, "{note}\n"));
-        text + &super::where_files_are(out, tables)
+        text
     }
+}
 
-    fn hosts(&self) -> u64 {
-        self.census.tally.hosts()
-    }
-
+impl ScanReport<'_> {
     fn population(&self) -> String {
         counted(self.hosts(), self.method.unit)
     }
@@ -111,16 +108,11 @@ impl ScanReport<'_> {
         ranked
     }
 
-    fn label(&self, crawler: &Crawler, dialect: Dialect) -> String {
-        let name = printable(crawler.name.as_bytes());
-        if self.questions.dialects.len() > 1 { format!("{name} ({dialect})") } else { name }
-    }
-
     fn verdicts(&self) -> Grid {
         let row = |(question, (crawler, dialect))| {
             let counts =
                 parts(&self.census.tally.strata[0].agent(question)).map(|hosts| with_share(hosts, self.hosts()));
-            [self.label(crawler, dialect)].into_iter().chain(counts).collect()
+            [self.questions.label(crawler, dialect)].into_iter().chain(counts).collect()
         };
         let headings = ["Agent", "#Blocked by name", "#Blocked by *", "#Partial", "#Allowed", "#No answer", "#Unknown"];
         Grid::new(&headings, self.ranked().into_iter().filter(|_| self.hosts() > 0).map(row))
@@ -174,7 +166,7 @@ impl ScanReport<'_> {
     fn urls(&self) -> Grid {
         let listed = self.questions.iter().zip(&self.census.tally.urls).filter(|(_, counts)| **counts != [0; 4]);
         let row = |((crawler, dialect), counts): (_, &[u64; 4])| {
-            [self.label(crawler, dialect)]
+            [self.questions.label(crawler, dialect)]
                 .into_iter()
                 .chain(counts.map(|count| with_share(count, counts.iter().sum())))
                 .collect()

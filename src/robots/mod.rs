@@ -9,7 +9,6 @@ mod key;
 mod matcher;
 mod reading;
 mod rule;
-pub mod signal;
 mod token;
 mod verdict;
 
@@ -24,6 +23,8 @@ pub use reading::{Choice, PolicyId, Reading};
 pub use rule::{Path, Rule};
 pub use token::{ByteOrderMark, Kind, Line, SIZE_LIMIT, Tokens};
 pub use verdict::{Basis, Budget, Verdict};
+
+pub const ROBOTS_PATH: &[u8] = b"/robots.txt";
 
 /// A parsed file under each dialect. Parsing the next file reuses every buffer.
 #[derive(Default)]

@@ -4,7 +4,7 @@ use hashbrown::HashTable;
 use xxhash_rust::const_xxh3;
 
 use super::{
-    Agent, Basis, Budget, Dialect, Matcher, Path, Rule, Span, Tokens, Verdict,
+    Agent, Basis, Budget, Dialect, Matcher, Path, ROBOTS_PATH, Rule, Span, Tokens, Verdict,
     agent::WILDCARD,
     groups::{Group, Groups, Member},
     verdict,
@@ -280,7 +280,7 @@ impl Reading {
 
     /// The rule that decides a request, if any does. With none, it is allowed.
     pub fn decide(&self, policy: PolicyId, path: &Path, matcher: &mut Matcher) -> Option<Rule> {
-        if self.dialect != Dialect::Google && path.bytes == b"/robots.txt" {
+        if self.dialect != Dialect::Google && path.bytes == ROBOTS_PATH {
             return None;
         }
         let winner = matcher.winner(self, policy, path, &mut Budget::default());

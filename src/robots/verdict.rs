@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use super::{Matcher, PolicyId, Reading, rule::ANYTHING};
+use super::{Matcher, PolicyId, ROBOTS_PATH, Reading, rule::ANYTHING};
 
 /// What an agent may fetch.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -97,7 +97,7 @@ pub(super) fn of_host(
             }
             budget.spend(16 + 2 * reading.pattern(rule).len());
             let is_exception = |path: &[u8]| {
-                !path.starts_with(b"/robots.txt") && (!has_allows || allows(path, budget) != usually_allowed)
+                !path.starts_with(ROBOTS_PATH) && (!has_allows || allows(path, budget) != usually_allowed)
             };
             if rule.general_paths(reading.patterns(), scratch).into_iter().flatten().any(is_exception) {
                 return Verdict::Partial;

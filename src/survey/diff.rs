@@ -69,18 +69,11 @@ struct Worker<'a> {
 }
 
 /// Fills `changes`, `url_changes` and `transitions`, and returns the transitions by question.
-///
-/// Each of `paths` comes with its line in the list, and is tried on every origin.
-pub fn compare(
-    material: &Material,
-    questions: &Questions,
-    paths: &[(u64, Vec<u8>)],
-    output: &Output,
-) -> Result<Vec<Transitions>> {
+pub fn compare(material: &Material, questions: &Questions, output: &Output) -> Result<Vec<Transitions>> {
     let none = || vec![Transitions::default(); questions.count()];
     let hire = || Worker {
         questions,
-        paths,
+        paths: material.paths,
         judges: [Judge::new(questions), Judge::new(questions)],
         transitions: none(),
         origin: vec![],
@@ -149,7 +142,7 @@ impl Worker<'_> {
                 let stands_in = |(other, its): &(Variant, [Option<usize>; 2])| {
                     *other != own && (0..2).any(|at| its[at].is_some() && its[at] == fetches[at])
                 };
-                own.bare() == Some(own) && fetches.contains(&None) && pairs.iter().any(stands_in)
+                own.is_bare() && fetches.contains(&None) && pairs.iter().any(stands_in)
             };
             return pairs.iter().filter(|pair| !is_spare(pair)).copied().collect();
         }

@@ -18,6 +18,8 @@ use crate::{
 pub struct Material<'a> {
     pub corpora: &'a [Corpus],
     pub urls: &'a UrlList,
+    /// To be tried on every origin, each after its line in the list.
+    pub paths: &'a [(u64, Vec<u8>)],
     pub hosts: Option<&'a HostList>,
     pub per: Per,
 }

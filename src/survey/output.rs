@@ -31,7 +31,7 @@ pub enum Order {
 pub struct Output<'w> {
     pub format: Format,
     pub(super) workspace: &'w Arc<Workspace>,
-    folder: PathBuf,
+    pub folder: PathBuf,
     /// By table.
     files: [Option<(Table, Mutex<TableFile<'w>>)>; Table::COUNT],
     /// The table whose rows are sorted back into the order of the list.

@@ -5,6 +5,7 @@ use crate::{
     lists::Crawler,
     robots::{Agent, Dialect, Verdict},
     table::{Format, Rows},
+    text::printable,
 };
 
 /// What a 401 or 403 answer means.
@@ -76,6 +77,12 @@ impl Questions {
     /// Every question, agent by agent.
     pub fn iter(&self) -> impl Iterator<Item = (&Crawler, Dialect)> {
         self.crawlers.iter().flat_map(|crawler| self.dialects.iter().map(move |&dialect| (crawler, dialect)))
+    }
+
+    /// How people are shown a question: by its agent, and by its dialect if there are several.
+    pub fn label(&self, crawler: &Crawler, dialect: Dialect) -> String {
+        let name = printable(crawler.name.as_bytes());
+        if self.dialects.len() > 1 { format!("{name} ({dialect})") } else { name }
     }
 
     #[inline]

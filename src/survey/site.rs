@@ -59,8 +59,7 @@ impl<'a> Site<'a> {
 
     /// The origin itself, else its bare host.
     pub fn own(&self, corpus: usize, variant: Variant) -> Option<usize> {
-        let find = |variant| self.fetches[corpus].binary_search_by_key(&variant, |fetch| fetch.variant).ok();
-        find(variant).or_else(|| find(variant.bare()?))
+        variant.find(|tried| self.fetches[corpus].binary_search_by_key(&tried, |fetch| fetch.variant).ok())
     }
 
     /// The origin kept for the host with or without `www.`: a default port, then rules, then https, then the host itself.

@@ -2,8 +2,9 @@
 
 use super::{Findings, Violation};
 use crate::{
-    robots::{Holds, Key, Kind, Line, Tokens, crawl_delay, is_escape, outside_token, signal},
-    simd,
+    address::is_absolute_url,
+    robots::{Holds, Key, Kind, Line, Tokens, crawl_delay, is_escape, outside_token},
+    signal, simd,
 };
 
 pub(super) fn check(tokens: &Tokens, found: &mut Findings) {
@@ -47,7 +48,7 @@ fn check_directive(key: Key, line: &Line, value: &[u8], mut note: impl FnMut(boo
             note(true, if has_more_than_digits { Violation::AgentNotAToken } else { Violation::DigitInAgent });
         }
         Key::CrawlDelay => note(crawl_delay(value).is_none(), Violation::BadCrawlDelay),
-        Key::Sitemap => note(!signal::is_absolute_url(value), Violation::BadSitemap),
+        Key::Sitemap => note(!is_absolute_url(value), Violation::BadSitemap),
         _ => note(signal::KEYS.contains(&key) && signal::parse(key, value).is_faulty, Violation::BadSignal),
     }
 }
@@ -57,10 +58,7 @@ fn check_pattern(pattern: &[u8], holds: Holds, mut note: impl FnMut(bool, Violat
     let Some((_, but_last)) = pattern.split_last() else { return };
     if !matches!(pattern[0], b'/' | b'*') {
         let first_word = pattern.split(u8::is_ascii_whitespace).next().unwrap_or_default();
-        note(
-            true,
-            if signal::is_absolute_url(first_word) { Violation::PatternIsUrl } else { Violation::PatternNotAPath },
-        );
+        note(true, if is_absolute_url(first_word) { Violation::PatternIsUrl } else { Violation::PatternNotAPath });
     }
     if holds.any(Holds::SPACE | Holds::DOLLAR | Holds::ESCAPE) {
         note(memchr::memchr2(b' ', b'\t', pattern).is_some(), Violation::SpaceInPattern);

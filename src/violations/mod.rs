@@ -13,8 +13,8 @@ use crate::robots::{ByteOrderMark, Robots};
 /// One occurrence of a violation.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Finding {
-    /// Counted from 1; 0 stands for the file as a whole.
-    pub line: u32,
+    /// Counted from 1; none for the file as a whole.
+    pub line: Option<u32>,
     pub violation: Violation,
 }
 
@@ -23,8 +23,8 @@ impl Finding {
     pub fn text<'a>(&self, robots: &'a Robots, content_type: &'a [u8]) -> &'a [u8] {
         let text = match (self.violation, self.line) {
             (Violation::WrongContentType, _) => content_type,
-            (_, 0) => b"",
-            (_, line) => robots.tokens().whole(robots.tokens().line(line)).trim_ascii(),
+            (_, None) => b"",
+            (_, Some(line)) => robots.tokens().whole(robots.tokens().line(line)).trim_ascii(),
         };
         let starts_character = |&end: &usize| text.get(end).is_none_or(|byte| byte & 0xC0 != 0x80);
         &text[..(197..=200).rev().find(starts_character).unwrap_or(200).min(text.len())]
@@ -36,9 +36,9 @@ struct Findings(Vec<Finding>);
 
 impl Findings {
     #[inline]
-    fn note(&mut self, is_found: bool, violation: Violation, line: u32) {
+    fn note(&mut self, is_found: bool, violation: Violation, line: impl Into<Option<u32>>) {
         if is_found {
-            self.0.push(Finding { line, violation });
+            self.0.push(Finding { line: line.into(), violation });
         }
     }
 }
@@ -57,15 +57,15 @@ impl Checker {
         let (tokens, found) = (robots.tokens(), &mut self.findings);
         found.0.clear();
         if robots.is_html() {
-            found.note(true, Violation::HtmlPage, 0);
+            found.note(true, Violation::HtmlPage, None);
             return &found.0;
         }
         let media_type = content_type.split(|&byte| byte == b';').next().unwrap_or_default().trim_ascii();
         let is_plain = media_type.is_empty() || media_type.eq_ignore_ascii_case(b"text/plain");
-        found.note(!is_plain, Violation::WrongContentType, 0);
-        found.note(tokens.mark == Some(ByteOrderMark::Utf16), Violation::Utf16, 0);
-        found.note(tokens.mark == Some(ByteOrderMark::Utf8), Violation::ByteOrderMark, 0);
-        found.note(tokens.too_large, Violation::TooLarge, 0);
+        found.note(!is_plain, Violation::WrongContentType, None);
+        found.note(tokens.mark == Some(ByteOrderMark::Utf16), Violation::Utf16, None);
+        found.note(tokens.mark == Some(ByteOrderMark::Utf8), Violation::ByteOrderMark, None);
+        found.note(tokens.too_large, Violation::TooLarge, None);
         lines::check(tokens, found);
         records::check(robots, &mut self.records, found);
         rules::check(robots.standard(), &self.records, &mut self.rules, found);

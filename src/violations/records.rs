@@ -70,5 +70,5 @@ pub(super) fn check(robots: &Robots, records: &mut Vec<Record>, found: &mut Find
         }
     }
     found.note(!records.is_empty() && !group.has_rules, Violation::AgentWithoutRules, group.first_line);
-    found.note(has_directive && !has_disallow, Violation::NoDisallow, 0);
+    found.note(has_directive && !has_disallow, Violation::NoDisallow, None);
 }

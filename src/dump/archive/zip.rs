@@ -75,10 +75,9 @@ fn read_one<R: Read>(entry: ZipFile<R>, place: &Place, outlet: &mut Outlet) -> b
     let since = is_bare_dump.then(|| place.trail.begin());
     read_entry(&name, stream, outlet);
     let Some(error) = checked.error else { return true };
-    since
-        .filter(|_| error.kind() != io::ErrorKind::UnexpectedEof)
-        .into_iter()
-        .for_each(|ticket| place.trail.withdraw(ticket));
+    if let Some(ticket) = since.filter(|_| error.kind() != io::ErrorKind::UnexpectedEof) {
+        place.trail.withdraw(ticket);
+    }
     place.report(0, format!("damaged: {error}"));
     false
 }

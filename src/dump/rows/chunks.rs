@@ -25,7 +25,7 @@ pub enum Syntax {
 }
 
 /// What the start of some bytes holds.
-pub(super) enum Split {
+pub enum Split {
     /// This many bytes of whole rows; 0 if the first row is not yet whole.
     Rows(usize),
     Malformed(usize, &'static str),

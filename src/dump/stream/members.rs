@@ -219,8 +219,12 @@ impl<'a> Members<'a> {
 
     pub fn resume(&mut self) {
         if let State::Failed { since, error } = std::mem::replace(&mut self.state, State::Seeking) {
-            since.into_iter().for_each(|ticket| self.input.place.trail.withdraw(ticket));
-            error.into_iter().for_each(|error| self.input.place.report(self.offset, error));
+            if let Some(ticket) = since {
+                self.input.place.trail.withdraw(ticket);
+            }
+            if let Some(error) = error {
+                self.input.place.report(self.offset, error);
+            }
         }
         if self.input.window().is_empty() {
             self.input.resume();

@@ -12,6 +12,7 @@ use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
 use super::{Capture, Place, References, Stream, time, trail::Outlet};
 use crate::{
     address::{Address, has_web_scheme},
+    robots::ROBOTS_PATH,
     text::quoted,
 };
 use frame::Record;
@@ -47,7 +48,7 @@ impl Reader<'_> {
                 seen.derived_format = Some("WAT");
             }
             let is_known = is("request") || ["warcinfo", "metadata", "conversion", "continuation"].into_iter().any(is);
-            let could_matter = !is_known && head.target.ends_with(b"/robots.txt");
+            let could_matter = !is_known && head.target.ends_with(ROBOTS_PATH);
             return if could_matter {
                 Err(format!("a record of the unknown type {}", quoted(head.kind)))
             } else {
@@ -59,7 +60,7 @@ impl Reader<'_> {
             Err(_) if head.target.is_empty() && !is("resource") => {
                 return Err("a record with no WARC-Target-URI".into());
             }
-            Err(fault) if has_web_scheme(head.target) && head.target.ends_with(b"/robots.txt") => {
+            Err(fault) if has_web_scheme(head.target) && head.target.ends_with(ROBOTS_PATH) => {
                 return Err(format!("cannot use the URL {}: {fault}", quoted(head.target)));
             }
             Err(_) => return Ok(()),

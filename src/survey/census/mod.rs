@@ -69,17 +69,11 @@ impl Surveyor for Worker<'_> {
 }
 
 /// Fills every open table but `errors`. `only` filters `urls`, unless it is empty.
-pub fn take(
-    material: &Material,
-    questions: &Questions,
-    paths: &[(u64, Vec<u8>)],
-    only: &[Only],
-    output: &Output,
-) -> Result<Census> {
+pub fn take(material: &Material, questions: &Questions, only: &[Only], output: &Output) -> Result<Census> {
     let (workspace, strata) = (output.workspace, Strata::new(material.hosts, questions));
-    let spellings = paths::spell(paths, questions);
+    let spellings = paths::spell(material.paths, questions);
     let (paths, names, directives) =
-        (TriedPaths::new(paths, &spellings, output.format), Sorter::new(workspace), Sorter::new(workspace));
+        (TriedPaths::new(material.paths, &spellings, output.format), Sorter::new(workspace), Sorter::new(workspace));
     let plan = Plan { questions, only, paths, strata: &strata, names, directives };
     let hire = || Worker {
         plan: &plan,

@@ -2,9 +2,10 @@
 
 use super::{Worker, signals, strata::Membership};
 use crate::{
-    address::{ROBOTS_PATH, key::Variant},
+    address::key::Variant,
     corpus::{Body, Fetch, Outcome},
-    robots::{Key, Kind, signal},
+    robots::{Key, Kind, ROBOTS_PATH},
+    signal,
     survey::{
         Table,
         drive::UrlCounts,
@@ -94,7 +95,7 @@ impl Worker<'_> {
         if sheets.has(Table::Findings) {
             for finding in findings {
                 sheets.add(Table::Findings, |rows| {
-                    rows.formatted(origin).integer((finding.line > 0).then_some(finding.line.into()));
+                    rows.formatted(origin).integer(finding.line.map(u64::from));
                     rows.word(finding.violation.describe().id).text(finding.text(robots, body.content_type)).end();
                 });
             }
@@ -149,7 +150,7 @@ fn fetch_cells(rows: &mut Rows, fetch: Option<&Fetch>, origin: &mut Vec<u8>) {
     rows.integer(fetch.map(|fetch| fetch.ending.status.into()).filter(|&status| status != 0));
     rows.time(fetch.and_then(|fetch| fetch.fetched_at));
     match fetch {
-        Some(fetch) if fetch.ending.url.is_empty() && fetch.variant.bare() != Some(fetch.variant) => {
+        Some(fetch) if fetch.ending.url.is_empty() && !fetch.variant.is_bare() => {
             origin.extend_from_slice(ROBOTS_PATH);
             rows.text(origin)
         }

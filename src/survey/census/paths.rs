@@ -2,8 +2,8 @@
 
 use super::urls::decision_cells;
 use crate::{
-    address::{ROBOTS_PATH, request_path},
-    robots::{Dialect, Path, Verdict, spell_request},
+    address::request_path,
+    robots::{Dialect, Path, ROBOTS_PATH, Verdict, spell_request},
     survey::{Judge, Questions, Table, add_each, output::Sheets},
     table::{Format, Rows},
 };

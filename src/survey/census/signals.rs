@@ -3,7 +3,8 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use crate::{
-    robots::{Key, Kind, Robots, signal},
+    robots::{Key, Kind, Robots},
+    signal,
     survey::{Table, output::Sheets},
 };
 

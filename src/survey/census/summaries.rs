@@ -42,7 +42,7 @@ fn violations(tally: &Tally, rows: &mut Rows) {
     for (violation, cited) in Violation::ALL.iter().map(|violation| violation.describe()).zip(&tally.violations) {
         rows.word(violation.id).word(violation.class.name()).integers([cited.hosts, tally.files]);
         rows.share(cited.hosts as f64, tally.files as f64).integer(cited.occurrences).text(&cited.example.origin);
-        rows.integer((cited.example.line > 0).then_some(cited.example.line.into())).text(&cited.example.text).end();
+        rows.integer(cited.example.line.map(u64::from)).text(&cited.example.text).end();
     }
 }
 

@@ -115,7 +115,7 @@ impl Stratum {
 pub struct Example {
     group: Vec<u8>,
     pub origin: Vec<u8>,
-    pub line: u32,
+    pub line: Option<u32>,
     pub text: Vec<u8>,
 }
 

@@ -1,6 +1,6 @@
 //! Content-Signal, Content-Usage and License lines, each read as its own specification says.
 
-use super::Key;
+use crate::{address::is_absolute_url, robots::Key};
 
 /// What one signal line states.
 #[derive(Default, Debug, PartialEq)]
@@ -15,16 +15,6 @@ pub struct Signal<'a> {
 const UNKNOWN: &[u8] = b"unknown";
 
 pub const KEYS: [Key; 3] = [Key::ContentSignal, Key::ContentUsage, Key::License];
-
-/// Whether `text` is an absolute http or https URL.
-pub fn is_absolute_url(text: &[u8]) -> bool {
-    let after =
-        |scheme: &[u8]| text.split_at_checked(scheme.len()).filter(|(head, _)| head.eq_ignore_ascii_case(scheme));
-    after(b"https://").or_else(|| after(b"http://")).is_some_and(|(_, rest)| {
-        rest.first().is_some_and(|first| !b"/?".contains(first))
-            && !crate::simd::holds(rest, |lanes| lanes.any_of(b" \t"))
-    })
-}
 
 pub fn parse(key: Key, value: &[u8]) -> Signal<'_> {
     if key == Key::License {

@@ -1,0 +1,37 @@
+//! Ranks and weights as spreadsheets write them, in any country.
+
+use crate::text::quoted;
+
+const HEAVIEST: f64 = 1e12;
+
+/// Digits, perhaps in groups of three, or with the `.0` that a data frame adds.
+pub fn whole_number(text: &[u8]) -> Option<u64> {
+    let text = str::from_utf8(text).ok()?;
+    let text = text.strip_suffix(".0").unwrap_or(text);
+    let groups: Vec<_> = text.split([',', '.', ' ', '\'', '\u{A0}', '\u{202F}']).collect();
+    groups[1..].iter().all(|group| group.len() == 3).then(|| groups.concat().parse().ok())?
+}
+
+pub fn weight_in(text: &[u8]) -> Result<f64, String> {
+    let written = str::from_utf8(text).unwrap_or("?");
+    let (number, scale) = written.strip_suffix('%').map_or((written, 1.0), |number| (number.trim(), 0.01));
+    // With both a point and a comma, the first of them groups thousands.
+    let grouping = number.chars().find(|c| ".,".contains(*c)).filter(|_| number.contains('.') && number.contains(','));
+    let number = number.replace(|c: char| c.is_whitespace() || c == '\'' || Some(c) == grouping, "");
+    let weight = match number.split_once(',') {
+        _ if number.is_empty() => Some(0.0),
+        None => number.parse().ok(),
+        Some((_, rest)) if rest.contains(',') => whole_number(number.as_bytes()).map(|whole| whole as f64),
+        Some((whole, decimals)) if decimals.len() == 3 && whole != "0" && grouping.is_none() => {
+            return Err(format!(
+                "the comma in the weight {} may mark decimals or thousands: leave it out, or use a point",
+                quoted(text)
+            ));
+        }
+        Some((whole, decimals)) => format!("{whole}.{decimals}").parse().ok(),
+    };
+    let weight = weight.filter(|weight| (0.0..=HEAVIEST).contains(weight));
+    weight
+        .map(|weight| weight * scale)
+        .ok_or_else(|| format!("the weight {} is not a number from 0 to 1e12", quoted(text)))
+}
