@@ -120,6 +120,14 @@ fn a_row_without_a_body_is_incomplete() {
 }
 
 #[test]
+fn an_escaped_backslash_before_an_n_ends_no_line() {
+    let row = r#"{"url": "https://a.example/robots.txt", "body": "User-agent: *\r\nDisallow: /a\\nb\\\nAllow: /c"}"#;
+    let sandbox = Sandbox::with("a.jsonl", row);
+    sandbox.scan("a.jsonl");
+    assert_eq!(sandbox.view("hosts", "bytes rules violations"), ["41 2 -"]);
+}
+
+#[test]
 fn httpx_lines_are_read_with_their_traps() {
     let base64 = |text: &str| BASE64_STANDARD.encode(text);
     let rows = [

@@ -83,4 +83,20 @@ fn rules_are_compared_by_meaning_and_across_groups() {
     assert_eq!(ids("User-agent: a\nDisallow: /%7Ea\n\nUser-agent: a\nAllow: /~a"), ["contradictory-rules"]);
     assert_eq!(ids("User-agent: a\nDisallow: /*.pdf\nAllow: /docs/a.pdf"), ["shadowed-rule"]);
     assert_eq!(ids("User-agent: a\nDisallow: /docs\nAllow: /*.pdf"), [""; 0]);
+    assert_eq!(ids("User-agent: a\nDisallow: /the/same/1/at/both/ends\nDisallow: /the/same/2/at/both/ends"), [""; 0]);
+    assert_eq!(ids("User-agent: a\nDisallow: /~a\nDisallow: /%7ea"), ["duplicate-rule"]);
+    assert_eq!(ids("User-agent: a\nDisallow: /a\n\nUser-agent: b\nDisallow: /a\nAllow: /b"), [""; 0]);
+}
+
+#[test]
+fn a_comment_may_hold_anything_but_invalid_text_and_nul() {
+    for (comment, ids) in [
+        (&b"\xC2\xA0 \x01 % $"[..], &[][..]),
+        (b"caf\xE9", &["invalid-utf8"]),
+        (b"caf\xC3\xA9 \0", &["control-character"]),
+    ] {
+        let file =
+            robocensus::RobotsTxt::parse([b"User-agent: *\nDisallow: /a #", comment].concat(), Default::default());
+        assert_eq!(file.violations().iter().map(|found| found.id).collect::<Vec<_>>(), ids);
+    }
 }
