@@ -106,7 +106,7 @@ def main() -> None:
         rounds = [[timed(command, work) for command in sides] for _ in range(args.runs)]
         ours, rival, floor = (statistics.median(timings[side].seconds for timings in rounds) for side in range(3))
         our_peak, rival_peak = (max(timings[side].peak_mib for timings in rounds) for side in range(2))
-        times = f"{ours:.2f} s | {rival:.2f} s | **{rival / ours:.1f}** | {floor:.2f} s"
+        times = f"{ours:.2f} s | {rival:.2f} s | **{rival / ours:.2f}** | {floor:.2f} s"
         print(f"| {workload} | {times} | {our_peak:.0f} MiB | {rival_peak:.0f} MiB |", flush=True)
 
 
