@@ -97,6 +97,16 @@ pub fn positions(text: &[u8], test: impl Fn(Lanes) -> u32) -> impl Iterator<Item
     )
 }
 
+/// The places of the bits that are set, the lowest first.
+#[inline(always)]
+pub fn ones(mut bits: u64) -> impl Iterator<Item = usize> {
+    std::iter::from_fn(move || {
+        let lowest = (bits != 0).then(|| bits.trailing_zeros() as usize);
+        bits &= bits.wrapping_sub(1);
+        lowest
+    })
+}
+
 /// Which bytes of a text pass a test, for a reader that jumps from one to the next.
 #[derive(Default)]
 pub struct Marks(Vec<[u8; 8]>);

@@ -9,6 +9,7 @@ mod key;
 mod matcher;
 mod reading;
 mod rule;
+mod sieve;
 mod token;
 mod verdict;
 
@@ -21,6 +22,7 @@ pub use key::Key;
 pub use matcher::Matcher;
 pub use reading::{Choice, PolicyId, Reading};
 pub use rule::{Path, Rule};
+pub use sieve::Sieve;
 pub use token::{ByteOrderMark, Kind, Line, SIZE_LIMIT, Tokens};
 pub use verdict::{Basis, Budget, Verdict};
 

@@ -54,6 +54,8 @@ pub struct Reading {
     file: Groups,
     /// Sorted by hash.
     named: Vec<Named>,
+    /// One bit for each hash in `named`, since most agents that ask are not among them.
+    hash_bits: u64,
     wildcard: Option<Choice>,
     policies: Vec<Policy>,
     group_lists: Vec<u32>,
@@ -68,6 +70,7 @@ impl Reading {
         self.dialect = dialect;
         self.file.read(tokens, dialect);
         self.gather_names();
+        self.hash_bits = self.named.iter().fold(0, |bits, named| bits | 1 << (named.hash % 64));
         let wildcard = self.find(WILDCARD_HASH, WILDCARD).copied();
         self.judge_policies(wildcard.map(|named| named.policy));
         self.wildcard = wildcard.map(|named| self.choice(&named, Basis::Wildcard));
@@ -165,9 +168,11 @@ impl Reading {
     }
 
     /// The agent's own groups, else a fallback's, else those of `*`.
+    #[inline]
     pub fn choose(&self, agent: &Agent) -> Choice {
         for (place, name) in agent.names(self.dialect).iter().enumerate() {
-            if name.hash != WILDCARD_HASH
+            if self.hash_bits >> (name.hash % 64) & 1 != 0
+                && name.hash != WILDCARD_HASH
                 && let Some(named) = self.find(name.hash, &name.text)
             {
                 return self.choice(named, if place == 0 { Basis::Named } else { Basis::Fallback });

@@ -12,8 +12,8 @@ pub(super) const ANYTHING: u8 = b'#';
 #[derive(Clone, Copy)]
 pub struct Path<'a> {
     pub bytes: &'a [u8],
-    head: u64,
-    pairs: u64,
+    pub(super) head: u64,
+    pub(super) pairs: u64,
 }
 
 impl<'a> Path<'a> {
@@ -46,10 +46,10 @@ fn first_bytes(count: usize) -> u64 {
 #[derive(Clone, Copy, Debug)]
 pub struct Rule {
     /// The start of the literal prefix, and which of its eight bytes exist.
-    head: u64,
+    pub(super) head: u64,
     head_mask: u64,
     /// Bits for pairs of literal bytes after the first `*`.
-    pairs: u64,
+    pub(super) pairs: u64,
     /// Of the rules that match, the highest rank wins.
     pub(super) rank: u64,
     /// Normalised, without a final `$`.

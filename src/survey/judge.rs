@@ -61,7 +61,7 @@ impl Ruling {
 pub(super) struct Policy {
     pub dialect: Dialect,
     pub verdict: Verdict,
-    id: PolicyId,
+    pub id: PolicyId,
     /// The rule that decided the last path.
     rule: Option<Rule>,
 }

@@ -3,7 +3,7 @@
 use super::urls::decision_cells;
 use crate::{
     address::request_path,
-    robots::{Dialect, Path, ROBOTS_PATH, Verdict, spell_request},
+    robots::{Dialect, Path, ROBOTS_PATH, Sieve, Verdict, spell_request},
     survey::{Judge, Questions, Table, add_each, output::Sheets},
     table::{Format, Rows},
 };
@@ -20,22 +20,47 @@ pub(super) fn spell(paths: &[(u64, Vec<u8>)], questions: &Questions) -> Spelling
 
 pub(super) struct TriedPaths<'a> {
     cells: Vec<Box<[u8]>>,
-    /// By dialect, each with whether a verdict on the whole host covers it.
-    paths: [Vec<(Path<'a>, bool)>; Dialect::ALL.len()],
+    by_dialect: [Spelt<'a>; Dialect::ALL.len()],
+}
+
+/// The paths as one dialect compares them.
+struct Spelt<'a> {
+    paths: Vec<Path<'a>>,
+    sieves: Vec<Sieve>,
 }
 
 impl<'a> TriedPaths<'a> {
     pub fn new(given: &[(u64, Vec<u8>)], spellings: &'a Spellings, format: Format) -> Self {
-        let prepare = |path: &'a Vec<u8>| (Path::new(path), !path.starts_with(ROBOTS_PATH));
+        let prepare = |spellings: &'a Vec<Vec<u8>>| {
+            let paths: Vec<_> = spellings.iter().map(|path| Path::new(path)).collect();
+            Spelt { sieves: paths.chunks(Sieve::PATHS).map(Sieve::new).collect(), paths }
+        };
         let cells = given.iter().map(|(_, path)| Rows::prepare(format, |rows| rows.text(path))).collect();
-        Self { cells, paths: spellings.each_ref().map(|paths| paths.iter().map(prepare).collect()) }
+        Self { cells, by_dialect: spellings.each_ref().map(prepare) }
+    }
+
+    /// Leaves in `refused` the paths that a policy of the open origin disallows.
+    fn find_refused(&self, place: usize, judge: &mut Judge, refused: &mut Vec<usize>) {
+        let policy = judge.policies[place];
+        let Spelt { paths, sieves } = &self.by_dialect[policy.dialect as usize];
+        refused.clear();
+        for (first, sieve) in (0..).step_by(Sieve::PATHS).zip(sieves) {
+            for index in sieve.suspects(judge.robots.reading(policy.dialect), policy.id).map(|index| first + index) {
+                // A verdict on the whole host covers every path but that of the file itself.
+                let is_allowed = match policy.verdict {
+                    Verdict::Disallowed if !paths[index].bytes.starts_with(ROBOTS_PATH) => false,
+                    _ => judge.try_path(place, &paths[index]),
+                };
+                refused.extend((!is_allowed).then_some(index));
+            }
+        }
     }
 
     /// The rows of `host_paths` for the open origin.
     pub fn write_each(&self, origin: &[u8], judge: &mut Judge, questions: &Questions, sheets: &mut Sheets) {
         for (index, cell) in self.cells.iter().enumerate() {
             for place in 0..judge.policies.len() {
-                judge.try_path(place, &self.paths[judge.policies[place].dialect as usize][index].0);
+                judge.try_path(place, &self.by_dialect[judge.policies[place].dialect as usize].paths[index]);
             }
             sheets.add(Table::HostPaths, |rows| {
                 for (ruling, question) in judge.rulings.iter().zip(&questions.cells) {
@@ -64,7 +89,7 @@ struct Refusals {
 pub(super) struct PathTally {
     by_question: Vec<Refusals>,
     /// By policy of the open origin: the paths that it disallows.
-    refused: Vec<Vec<u32>>,
+    refused: Vec<Vec<usize>>,
     /// By question: how many paths the open origin allows, and how many it disallows.
     counts: Vec<[u64; 2]>,
 }
@@ -86,29 +111,18 @@ impl PathTally {
         }
         self.refused.resize_with(self.refused.len().max(judge.policies.len()), Vec::new);
         for (place, refused) in self.refused.iter_mut().enumerate().take(judge.policies.len()) {
-            let policy = judge.policies[place];
-            let mut is_allowed = |&(ref path, is_covered): &(Path, bool)| match policy.verdict {
-                Verdict::Allowed | Verdict::Disallowed if is_covered => policy.verdict == Verdict::Allowed,
-                _ => judge.try_path(place, path),
-            };
-            refused.clear();
-            refused.extend(
-                (0..)
-                    .zip(&tried.paths[policy.dialect as usize])
-                    .filter(|(_, path)| !is_allowed(path))
-                    .map(|(index, _)| index),
-            );
+            tried.find_refused(place, judge, refused);
         }
         for ((ruling, tally), counts) in judge.rulings.iter().zip(&mut self.by_question).zip(&mut self.counts) {
             let refused = ruling.policy.map(|place| &self.refused[place][..]);
-            let count = refused.map_or(if ruling.verdict == Verdict::Disallowed { total } else { 0 }, <[u32]>::len);
+            let count = refused.map_or(if ruling.verdict == Verdict::Disallowed { total } else { 0 }, <[usize]>::len);
             *counts = [(total - count) as u64, count as u64];
             match refused {
                 None if ruling.verdict == Verdict::Unknown => (tally.unknown, *counts) = (tally.unknown + 1, [0; 2]),
                 _ if count == total => tally.every_path += 1,
                 Some(refused @ [_, ..]) => {
                     tally.some_paths.resize(total, 0);
-                    refused.iter().for_each(|&index| tally.some_paths[index as usize] += 1);
+                    refused.iter().for_each(|&index| tally.some_paths[index] += 1);
                 }
                 _ => {}
             }

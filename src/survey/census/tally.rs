@@ -4,6 +4,7 @@ use super::Strata;
 use crate::{
     corpus::Outcome,
     robots::{Basis, Key, Verdict},
+    simd,
     survey::{Judge, Questions, Ruling, Why, add_each},
     violations::{Finding, Violation},
 };
@@ -246,11 +247,7 @@ impl Tally {
             }
             kinds |= bit;
         }
-        std::iter::from_fn(move || {
-            let violation = Violation::ALL.get(kinds.trailing_zeros() as usize)?;
-            kinds &= kinds - 1;
-            Some(*violation)
-        })
+        simd::ones(kinds).map(|kind| Violation::ALL[kind])
     }
 
     pub(super) fn add(&mut self, other: Self) {
