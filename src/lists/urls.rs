@@ -93,7 +93,6 @@ impl UrlList {
             let (shape, column) = url_column::find(&mut list, column)?;
             let is_carried = |&index: &usize| index != column && !shape.names[index].is_empty();
             let carried: Vec<_> = (0..shape.names.len()).filter(is_carried).collect();
-            // URLs shrink by only a third, which takes longer than writing them as they are.
             let sorter = Sorter::packing(readers.workspace, Packing::Plain).finer(fan_out);
             let reader = Reader {
                 shape: &shape,

@@ -15,6 +15,7 @@ use crate::file_cursor::FileCursor;
 
 #[derive(Clone, Copy)]
 pub enum Packing {
+    /// For URLs, which shrink too little to repay the time.
     Plain,
     Lz4,
 }

@@ -12,7 +12,7 @@ use super::Table;
 use crate::{
     dump::Damage,
     parallel::{lock, unlock},
-    sort::{Cuts, Feeder, Fields, Sorter, Workspace, slices},
+    sort::{Cuts, Feeder, Fields, Packing, Sorter, Workspace, slices},
     table::{Column, Format, Rows, TableFile},
 };
 
@@ -63,7 +63,7 @@ impl<'w> Output<'w> {
     }
 
     pub fn order(&mut self, table: Table, order: Order) {
-        self.by_line = (order == Order::List).then(|| (table, Sorter::new(self.workspace)));
+        self.by_line = (order == Order::List).then(|| (table, Sorter::packing(self.workspace, Packing::Plain)));
     }
 
     pub(super) fn write(&self, table: Table, rows: &Rows) -> Result<()> {
