@@ -15,7 +15,11 @@ pub struct FileCursor {
 
 impl FileCursor {
     pub fn new(file: File) -> io::Result<Self> {
-        Ok(Self { size: file.metadata()?.len(), file: Arc::new(file), offset: 0 })
+        file.metadata().map(|metadata| Self::of_size(file, metadata.len()))
+    }
+
+    pub fn of_size(file: File, size: u64) -> Self {
+        Self { file: Arc::new(file), size, offset: 0 }
     }
 
     pub fn at(&self, offset: u64) -> Self {

@@ -226,8 +226,9 @@ fn split_authority(text: &[u8]) -> Result<(Cow<'_, [u8]>, Option<u16>), Fault> {
 pub fn request_path(rest: &[u8]) -> Cow<'_, [u8]> {
     let opens_segment = |at: usize| at == 0 || rest[at - 1] == b'/';
     let odd = simd::positions(rest, |lanes| lanes.any_of(b"#.%")).find(|&at| rest[at] == b'#' || opens_segment(at));
-    match odd {
-        None if rest.starts_with(b"/") => rest.into(),
+    let end = odd.unwrap_or(rest.len());
+    match rest.get(end) {
+        None | Some(b'#') if rest.starts_with(b"/") => rest[..end].into(),
         _ => without_dot_segments(&rest[..memchr(b'#', rest).unwrap_or(rest.len())]).into(),
     }
 }

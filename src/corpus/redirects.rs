@@ -77,7 +77,7 @@ impl Routes<'_> {
     }
 }
 
-fn is_redirect(capture: &Stored) -> bool {
+pub(super) fn is_redirect(capture: &Stored) -> bool {
     Ending::at(capture).is_none()
 }
 

@@ -91,7 +91,8 @@ impl Input {
                 if !metadata.is_file() {
                     return Ok((stream(Box::new(file), None), None, None));
                 }
-                let (cursor, modified) = (FileCursor::new(file)?, metadata.modified().ok().map(time::of_system));
+                let cursor = FileCursor::of_size(file, metadata.len());
+                let modified = metadata.modified().ok().map(time::of_system);
                 // Only the file itself can read into a buffer that has not been zeroed.
                 Ok((stream(Box::new(cursor.file().clone()), modified), Some(cursor), file_version(&metadata)))
             }

@@ -20,7 +20,7 @@ use super::{
 };
 use crate::{
     address::key,
-    corpus::{Corpus, Ending, Outcome, Stored},
+    corpus::{Corpus, Ending, Outcome, Stored, redirects::is_redirect},
     dump::References,
     progress::Unit,
     sort::{Cuts, Record, Workspace, slices},
@@ -62,8 +62,7 @@ pub fn write(
                     }
                     push_row(same_url[0].key(), capture, place > 0, &mut url, &mut rows);
                     let sort_key = same_url[0].key();
-                    let is_followed =
-                        place == 0 && shard.count == 1 && !key::is_page(sort_key) && Ending::at(capture).is_none();
+                    let is_followed = place == 0 && shard.count == 1 && !key::is_page(sort_key) && is_redirect(capture);
                     push_ending(is_followed.then(|| corpus.end_of(capture, sort_key, &endings)), &mut rows);
                 }
             }

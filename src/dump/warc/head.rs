@@ -34,13 +34,6 @@ pub(super) fn name_and_value(field: &[u8]) -> (&[u8], &[u8]) {
     (field[..colon].trim_ascii(), field.get(colon + 1..).unwrap_or_default())
 }
 
-/// Whether `name` is `known`, which has only small letters and `-`, in any letter case.
-#[inline(always)]
-pub(super) fn is_named(name: &[u8], known: &str) -> bool {
-    let differences = name.iter().zip(known.as_bytes()).map(|(byte, known)| (byte | (known & 0x40) >> 1) ^ known);
-    name.len() == known.len() && differences.fold(0, |all, one| all | one) == 0
-}
-
 pub(super) fn number(text: &[u8]) -> Option<u64> {
     str::from_utf8(text.trim_ascii()).ok()?.parse().ok()
 }
@@ -73,7 +66,7 @@ impl<'a> Head<'a> {
         let mut head = Self::default();
         head.size = fields(bytes, |field| {
             let (name, value) = name_and_value(field);
-            let is = |known: &str| is_named(name, known);
+            let is = |known: &str| name.eq_ignore_ascii_case(known.as_bytes());
             let field = match name.len() {
                 9 if is("warc-type") => &mut head.kind,
                 9 if is("warc-date") => &mut head.date,

@@ -1,6 +1,6 @@
 //! The head of an archived HTTP response, as servers really send it.
 
-use super::head::{HEAD_LIMIT, fields, is_named, name_and_value, number};
+use super::head::{HEAD_LIMIT, fields, name_and_value, number};
 
 #[derive(Default)]
 pub(super) struct Response<'a> {
@@ -42,7 +42,7 @@ fn parse_one(block: &[u8]) -> Result<Response<'_>, &'static str> {
             return;
         }
         let (name, value) = name_and_value(field);
-        let is = |known: &str| is_named(name, known);
+        let is = |known: &str| name.eq_ignore_ascii_case(known.as_bytes());
         let codings = match name.len() {
             8 if is("location") && response.location.is_empty() => return response.location = value.trim_ascii(),
             12 if is("content-type") => return response.content_type = value.trim_ascii(),

@@ -37,7 +37,7 @@ struct Reader<'a> {
 impl Reader<'_> {
     fn take(&mut self, record: &Record) -> Result<(), String> {
         let (head, ticket) = (&record.head, self.place.trail.ticket());
-        let is = |kind: &str| head::is_named(head.kind, kind);
+        let is = |kind: &str| head.kind.eq_ignore_ascii_case(kind.as_bytes());
         let seen = self.outlet.saw(ticket);
         if !(is("response") || is("resource") || is("revisit")) {
             if is("conversion") {
