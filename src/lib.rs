@@ -3,39 +3,66 @@
 //! - [`RobotsTxt`] parses one file and answers for URLs and for the whole host.
 //! - [`Dump`] iterates over the captures in a WARC, an archive, a table or a snapshot.
 //! - [`Scan`] runs the main job of the `robocensus` command.
+//!
+//! With `default-features = false` the crate has only `RobotsTxt`, and builds without clap, TLS or Parquet. The feature
+//! `batch` adds `Dump` and `Scan`, and the default feature `cli` adds the command.
 #![deny(unsafe_code)]
 #![warn(missing_docs)]
+#![cfg_attr(not(feature = "cli"), allow(dead_code, unused_imports, reason = "the command uses the rest"))]
 
 mod address;
+mod agents;
 mod api;
-mod cli;
-mod corpus;
-mod dump;
 mod error;
-mod file_cursor;
-mod job;
-mod lists;
-mod parallel;
-mod progress;
-mod report;
 mod robots;
-mod signal;
+mod signals;
 mod simd;
-mod sort;
-mod survey;
-mod table;
 mod text;
 mod violations;
 
+#[cfg(feature = "batch")]
+mod analysis;
+#[cfg(feature = "cli")]
+mod cli;
+#[cfg(feature = "batch")]
+mod commands;
+#[cfg(feature = "batch")]
+mod corpus;
+#[cfg(feature = "batch")]
+mod dump;
+#[cfg(feature = "batch")]
+mod evaluate;
+#[cfg(feature = "batch")]
+mod io;
+#[cfg(feature = "batch")]
+mod lists;
+#[cfg(feature = "batch")]
+mod report;
+#[cfg(feature = "batch")]
+mod runtime;
+#[cfg(feature = "batch")]
+mod snapshot;
+#[cfg(feature = "batch")]
+mod sort;
+#[cfg(feature = "batch")]
+mod tables;
+#[cfg(feature = "batch")]
+mod time;
+
 /// What can go wrong. Its alternate form, `{:#}`, is one line that names the place, the cause and the remedy.
 pub use anyhow::Error;
-pub use api::{Capture, Damage, Decision, Dump, Finding, RobotsTxt};
+pub use api::{Decision, Finding, RobotsTxt};
+#[cfg(feature = "cli")]
 #[doc(hidden)]
 pub use cli::main as run_command_line;
 #[cfg(feature = "fuzzing")]
 pub use dump::fuzzing::read_dump;
 pub use error::UsageError;
-pub use job::{Scan, Summary};
 pub use robots::{Dialect, Verdict};
-pub use survey::{Per, Table};
-pub use table::Format;
+#[cfg(feature = "batch")]
+pub use {
+    analysis::Per,
+    api::{Capture, Damage, Dump},
+    commands::{Scan, Summary},
+    tables::{Format, Table},
+};

@@ -44,7 +44,10 @@ pub fn quoted(bytes: &[u8]) -> String {
 
 /// `1234567` as `1,234,567`.
 pub fn grouped(number: u64) -> String {
-    indicatif::HumanCount(number).to_string()
+    match number {
+        0..1000 => number.to_string(),
+        _ => format!("{},{:03}", grouped(number / 1000), number % 1000),
+    }
 }
 
 /// `1 host`, `2,000 hosts`.
@@ -52,9 +55,10 @@ pub fn counted(number: u64, noun: &str) -> String {
     format!("{} {noun}{}", grouped(number), if number == 1 { "" } else { "s" })
 }
 
-/// `part` of `whole` in percent, to one decimal.
+/// `part` of `whole` in percent, to one decimal. A share of nothing is `n/a`.
 pub fn percent(part: u64, whole: u64) -> String {
     match 100.0 * part as f64 / whole.max(1) as f64 {
+        _ if whole == 0 => "n/a".into(),
         share if part > 0 && share < 0.05 => "<0.1%".into(),
         share => format!("{share:.1}%"),
     }

@@ -9,7 +9,7 @@ libfuzzer_sys::fuzz_target!(|input: &[u8]| {
     for dialect in Dialect::ALL {
         let robots = RobotsTxt::parse(body, dialect);
         for agent in ["*", "Googlebot-Image", "a"] {
-            let (host, url) = (robots.host_verdict(agent), robots.check(agent, &path).unwrap().verdict);
+            let (host, url) = (robots.host_verdict(agent).unwrap(), robots.check(agent, &path).unwrap().verdict);
             // A verdict on the whole host holds for every path, but for one that dot segments turn into /robots.txt.
             assert!(host == url || matches!(host, Verdict::Partial | Verdict::Unknown) || path.contains("robots"));
         }

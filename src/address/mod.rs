@@ -1,5 +1,6 @@
 //! URLs as robots.txt sees them: an origin, and a path with its query.
 
+#[cfg(feature = "batch")]
 pub mod key;
 
 use std::{borrow::Cow, fmt};
@@ -66,6 +67,7 @@ impl<'a> Origin<'a> {
     }
 
     /// The registrable domain by the Public Suffix List; none for an IP address.
+    #[cfg(feature = "batch")]
     pub fn domain(&self) -> Option<&[u8]> {
         let domain = psl::domain(&self.host).filter(|_| !is_ip_address(&self.host))?;
         Some(&self.host[self.host.len() - domain.as_bytes().len()..])
@@ -138,6 +140,17 @@ impl<'a> Address<'a> {
 
     pub fn is_robots(&self) -> bool {
         *self.rest == *ROBOTS_PATH || *request_path(&self.rest) == *ROBOTS_PATH
+    }
+
+    /// Appends the URL as it is requested: the origin in its one spelling, and no fragment.
+    pub fn push_text(&self, out: &mut Vec<u8>) {
+        self.origin.push_text(out);
+        out.extend_from_slice(&request_path(&self.rest));
+    }
+
+    /// Whether both addresses lead to the same request.
+    pub fn is_same_request(&self, other: &Address) -> bool {
+        self.origin == other.origin && request_path(&self.rest) == request_path(&other.rest)
     }
 
     /// Where a Location header leads from here.

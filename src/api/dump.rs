@@ -1,3 +1,5 @@
+//! The captures of a dump, for a program that judges them itself.
+
 use std::{
     ffi::OsString,
     time::{Duration, SystemTime},
@@ -7,9 +9,9 @@ use anyhow::Result;
 
 use crate::{
     address::key,
-    corpus::{Corpus, Journal, Sources, Stored},
-    job::{Context, Control, Resources},
-    sort::{Cuts, Slice, slices},
+    commands::{Context, Control, ReadOptions, Resources, Sources},
+    corpus::{Corpus, Journal, SourceDamage, StoredCapture, Timeframe},
+    sort::{Record, Slice, Slicing, slices},
 };
 
 /// The captures of `/robots.txt` in a dump, a folder, a snapshot or a download.
@@ -25,7 +27,7 @@ use crate::{
 /// for capture in dump.captures() {
 ///     let capture = capture?;
 ///     let robots = capture.body.map(|body| RobotsTxt::parse(body, Dialect::Rfc9309));
-///     if robots.is_some_and(|robots| robots.host_verdict("GPTBot") == Verdict::Disallowed) {
+///     if robots.map(|robots| robots.host_verdict("GPTBot")).transpose()? == Some(Verdict::Disallowed) {
 ///         blocking.push(capture.origin);
 ///     }
 /// }
@@ -35,7 +37,7 @@ use crate::{
 /// ```
 pub struct Dump {
     corpus: Corpus,
-    cuts: Cuts,
+    slicing: Slicing,
 }
 
 /// One fetch of one origin's `/robots.txt`.
@@ -71,30 +73,32 @@ pub struct Damage {
 impl Dump {
     /// Fails only if nothing in the input can be read. Lesser damage is in [`Self::damage`].
     pub fn open(input: impl Into<OsString>) -> Result<Self> {
-        let resources = Resources::default();
-        let context = Context::without_results(&resources, &Control::default())?;
-        let sources = Sources::find(&[input.into()], &[], None)?;
-        let mut corpus = context.ingest(sources, &Journal::unkept(&context.workspace), false)?;
-        corpus.prepare(&context.workspace)?;
-        Ok(Self { corpus, cuts: Cuts::between_keys(&context.workspace) })
+        let (reading, resources) = (ReadOptions::default(), Resources::default());
+        let context = Context::without_results(&reading, &resources, &Control::default())?;
+        let captures =
+            Sources::find(&[input.into()], &[], None)?.read(&context, &Journal::temporary(context.runtime()), true)?;
+        let corpus = captures.into_corpus(Timeframe::default(), None, None, context.runtime())?;
+        Ok(Self { corpus, slicing: Slicing::between_keys(context.runtime()) })
     }
 
     /// Every capture, in the order of hosts. Of several captures of one origin, the one that a scan uses comes first.
     pub fn captures(&self) -> impl Iterator<Item = Result<Capture>> {
-        slices(&[&self.corpus.captures], self.cuts).flat_map(|slice| match self.captures_in(&slice) {
+        slices(&[&self.corpus.runs()], self.slicing).flat_map(|slice| match self.captures_in(&slice) {
             Ok(captures) => captures.into_iter().map(Ok).collect(),
             Err(error) => vec![Err(error)],
         })
     }
 
     fn captures_in(&self, slice: &Slice) -> Result<Vec<Capture>> {
-        let mut captures = Vec::new();
-        for same_url in slice.records(0)?.chunk_by(|a, b| a.has_same_key(b)).filter(|same| !key::is_page(same[0].key()))
-        {
+        let (records, mut history, mut captures) = (slice.records(0)?, Vec::new(), Vec::new());
+        for same_url in records.chunk_by(Record::has_same_key).filter(|same| !key::is_page(same[0].key())) {
+            self.corpus.push_history(same_url, &mut history);
+            history.sort_by_key(|capture| capture.is_complete);
             let origin = key::address(same_url[0].key()).origin.to_string();
-            captures.extend(self.corpus.distinct(same_url).iter().map(|stored| Capture::new(origin.clone(), stored)));
+            captures
+                .extend(history.drain(..).rev().map(|capture| Capture::new(origin.clone(), &capture, &self.corpus)));
         }
-        Ok(captures)
+        self.corpus.bodies.check().map(|()| captures)
     }
 
     /// The damaged places met so far. A snapshot's show only once its captures have been read.
@@ -102,23 +106,25 @@ impl Dump {
         self.corpus
             .damage()
             .into_iter()
-            .map(|(source, at)| Damage { source, offset: at.offset, error: at.error })
+            .map(|SourceDamage { source, damage }| Damage { source, offset: damage.offset, error: damage.error })
             .collect()
     }
 }
 
 impl Capture {
-    fn new(origin: String, stored: &Stored) -> Self {
-        let text = |bytes| String::from_utf8_lossy(bytes).into_owned();
+    fn new(origin: String, capture: &StoredCapture, corpus: &Corpus) -> Self {
+        let (response, time) = (capture.response(), capture.sighting.fetched_at());
         Self {
             origin,
-            fetched_at: stored
-                .fetched_at
+            fetched_at: time
                 .and_then(|time| Some(SystemTime::UNIX_EPOCH + Duration::from_micros(time.try_into().ok()?))),
-            status: Some(stored.status).filter(|&status| status != 0),
-            location: stored.location.filter(|location| !location.is_empty()).map(text),
-            body: stored.body.map(<[u8]>::to_vec),
-            source: text(stored.source),
+            status: Some(response.status).filter(|&status| status != 0),
+            location: response
+                .location
+                .filter(|location| !location.is_empty())
+                .map(|text| String::from_utf8_lossy(text).into()),
+            body: response.body.filter(|_| capture.is_complete).map(|body| corpus.bodies.bytes(&body).into()),
+            source: corpus.totals.inputs[capture.sighting.source as usize].clone(),
         }
     }
 }

@@ -1,10 +1,12 @@
+//! One robots.txt, for a program that has fetched it itself.
+
 use anyhow::Result;
 
 use crate::{
     address::{Address, request_path},
+    agents::{Agent, refuse_header},
     error::usage,
-    lists::Crawler,
-    robots::{Choice, Dialect, Matcher, Path, Robots, Verdict, spell_request},
+    robots::{Dialect, GroupChoice, Matcher, Path, Robots, Verdict, spell_request},
     text::{printable, quoted},
     violations::Checker,
 };
@@ -12,6 +14,7 @@ use crate::{
 /// One parsed robots.txt.
 ///
 /// Agents are product names such as `GPTBot`, in any letter case. Those in the catalogue use their documented fallbacks.
+/// A whole User-Agent header in place of a name is an error, since it would be judged as `Mozilla`.
 ///
 /// ```
 /// use robocensus::{Dialect, RobotsTxt, Verdict};
@@ -20,7 +23,7 @@ use crate::{
 /// let decision = robots.check("ExampleBot", "https://example.com/shop/cart")?;
 /// assert_eq!((decision.verdict, decision.line), (Verdict::Disallowed, Some(2)));
 /// assert_eq!(robots.check("ExampleBot", "/shop/map")?.verdict, Verdict::Allowed);
-/// assert_eq!(robots.host_verdict("ExampleBot"), Verdict::Partial);
+/// assert_eq!(robots.host_verdict("ExampleBot")?, Verdict::Partial);
 /// assert_eq!(robots.violations()[0].id, "shadowed-rule");
 /// # Ok::<(), robocensus::Error>(())
 /// ```
@@ -61,26 +64,25 @@ impl RobotsTxt {
         Self { robots, dialect }
     }
 
-    fn choose(&self, agent: &str) -> Choice {
-        self.robots.reading(self.dialect).choose(&Crawler::named(agent).agent())
+    fn choose(&self, agent: &str) -> Result<GroupChoice> {
+        refuse_header(agent)?;
+        Ok(self.robots.rule_set(self.dialect).choose(&Agent::named(agent).names()))
     }
 
     /// Whether `agent` may fetch an absolute URL, or a path that starts with `/`.
-    ///
-    /// Anything else is an error, and so is a whole User-Agent header in place of a name.
+    /// Anything else is an error.
     pub fn check(&self, agent: &str, url: &str) -> Result<Decision> {
-        crate::lists::refuse_header(agent)?;
         let rest = match url.as_bytes() {
             path @ [b'/', ..] => path.into(),
             url => Address::parse(url).map_err(|fault| usage!("{} is not a URL or a path: {fault}", quoted(url)))?.rest,
         };
         let request = request_path(&rest);
         let path = spell_request(&request, self.dialect);
-        let reading = self.robots.reading(self.dialect);
+        let rule_set = self.robots.rule_set(self.dialect);
         let rule = self
-            .choose(agent)
+            .choose(agent)?
             .policy
-            .and_then(|policy| reading.decide(policy, &Path::new(&path), &mut Matcher::default()));
+            .and_then(|policy| rule_set.decide(policy, &Path::new(&path), &mut Matcher::default()));
         Ok(Decision {
             verdict: if rule.is_none_or(|rule| rule.allow) { Verdict::Allowed } else { Verdict::Disallowed },
             line: rule.map(|rule| rule.line),
@@ -89,13 +91,13 @@ impl RobotsTxt {
     }
 
     /// Whether `agent` may fetch every path, some or none. `Unknown` only for a file crafted to be too complex to tell.
-    pub fn host_verdict(&self, agent: &str) -> Verdict {
-        self.choose(agent).verdict
+    pub fn host_verdict(&self, agent: &str) -> Result<Verdict> {
+        Ok(self.choose(agent)?.verdict)
     }
 
     /// The seconds that `agent` is asked to wait between requests.
-    pub fn crawl_delay(&self, agent: &str) -> Option<f64> {
-        self.choose(agent).crawl_delay
+    pub fn crawl_delay(&self, agent: &str) -> Result<Option<f64>> {
+        Ok(self.choose(agent)?.crawl_delay.map(|delay| delay.seconds))
     }
 
     /// Every violation, in the order of the file.
@@ -104,6 +106,6 @@ impl RobotsTxt {
             let kind = found.violation.describe();
             Finding { id: kind.id, line: found.line, fix: kind.fix }
         };
-        Checker::default().check(&self.robots, b"").iter().map(describe).collect()
+        Checker::default().check(&self.robots).iter().map(describe).collect()
     }
 }

@@ -2,10 +2,10 @@
 
 use clap::{CommandFactory, Parser, Subcommand, ValueEnum};
 
-use crate::job::{Diff, Explain, Pack, Scan};
+use super::jobs::{DiffArguments, ExplainArguments, PackArguments, ScanArguments, TrendArguments};
 
 const STATUSES: &str = "Exit status: 0 all read; 1 failed, no new results; 2 bad usage; \
-    3 results written, but some input was damaged (see errors.csv); 130 interrupted.";
+    3 results written, but some input was damaged (see errors.csv); 4 results written, and --fail-on found an event; 130 interrupted.";
 
 /// Analyzes corpora of robots.txt files: verdicts for hosts and URLs, and statistics on violations
 #[derive(Parser)]
@@ -26,19 +26,25 @@ pub enum Command {
         robocensus scan dumps/ --agent MyBot --urls frontier.txt --only allowed --out plan\n  \
         robocensus scan dumps/ --agent @ai --hosts top-1m.csv.zip --out study")]
     #[command(after_help = STATUSES)]
-    Scan(Scan),
+    Scan(ScanArguments),
     /// Show why one robots.txt, or one host in a dump, gets its verdicts
     #[command(before_help = "Examples:\n  \
         robocensus explain robots.txt /shop/cart --agent GPTBot\n  \
         robocensus explain dump.warc.gz https://example.com/shop/cart --json")]
     #[command(mut_arg("dialects", |arg| arg.help("rfc9309, google or first-match [default: all, shown where they differ]")))]
-    Explain(Explain),
-    /// Turn dumps into a snapshot, which the other commands read faster
-    #[command(before_help = "Example:\n  robocensus pack tonight.warc.gz yesterday --out today")]
-    Pack(Pack),
-    /// Show whose verdicts changed between two dumps or snapshots
-    #[command(before_help = "Example:\n  robocensus diff yesterday today --agent @ai --out changes")]
-    Diff(Diff),
+    Explain(ExplainArguments),
+    /// Turn dumps into a snapshot, which keeps their history and is read faster
+    #[command(before_help = "Example:\n  robocensus pack tonight.warc.gz history --out history")]
+    Pack(PackArguments),
+    /// Show what changed between two dumps or snapshots, or in the latest pack of a snapshot
+    #[command(before_help = "Examples:\n  \
+        robocensus diff last-year.warc.gz dumps/ --agent @ai --out changes\n  \
+        robocensus diff history --agent MyBot --fail-on closed --quiet --out changes")]
+    Diff(DiffArguments),
+    /// Show how blocking changed over time, period by period and event by event
+    #[command(before_help = "Example:\n  robocensus trend history --every month --agent @ai --out trend")]
+    #[command(after_help = STATUSES)]
+    Trend(TrendArguments),
     /// Print a built-in catalogue
     #[command(before_help = "Example:\n  robocensus list agents")]
     List {

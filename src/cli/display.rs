@@ -9,8 +9,7 @@ use indicatif::{HumanBytes, HumanDuration, ProgressBar, ProgressStyle};
 
 use super::tell;
 use crate::{
-    parallel::ticking,
-    progress::{Progress, Stage, Unit},
+    runtime::{Progress, Stage, Unit, ticking},
     text::grouped,
 };
 

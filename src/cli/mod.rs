@@ -2,28 +2,34 @@
 
 mod args;
 mod display;
+mod flags;
+mod jobs;
+mod values;
 
 use std::{
     io::{self, Write},
     process::ExitCode,
-    sync::{Arc, Mutex},
+    sync::Arc,
 };
 
 use anyhow::Result;
 use args::{Arguments, Catalogue, Command};
 use clap::{CommandFactory, Parser};
+use parking_lot::Mutex;
 
 use crate::{
+    commands::{Control, Diff, Explain, Pack, Scan, Summary, Trend},
     error::UsageError,
-    job::{Control, Summary},
-    parallel::lock,
+    io::text_without_secrets,
     report,
+    runtime::is_panic_expected,
     text::printable_lines,
 };
 
 const FAILED: u8 = 1;
 const BAD_USAGE: u8 = 2;
 const DAMAGED: u8 = 3;
+const ALERTED: u8 = 4;
 const INTERRUPTED: i32 = 130;
 
 /// Held by whoever says the last word: the job, or the handler of Ctrl-C.
@@ -31,9 +37,23 @@ static LAST_WORD: Mutex<()> = Mutex::new(());
 
 /// Runs the command that the process was started with.
 pub fn main() -> ExitCode {
-    let (Arguments { command, quiet }, control) = (Arguments::parse(), Arc::new(Control::default()));
+    let usual_hook = std::panic::take_hook();
+    std::panic::set_hook(Box::new(move |panic| {
+        if !is_panic_expected() {
+            usual_hook(panic)
+        }
+    }));
+    let (Arguments { command, quiet }, control) = match Arguments::try_parse() {
+        Ok(arguments) => (arguments, Arc::new(Control::default())),
+        Err(error) if !error.use_stderr() => error.exit(),
+        // The message repeats the argument, which may be a URL with a password.
+        Err(error) => {
+            _ = write!(io::stderr(), "{}", text_without_secrets(&printable_lines(error.to_string().as_bytes())));
+            return BAD_USAGE.into();
+        }
+    };
     let result = run(command, quiet, &control);
-    let _last_word = lock(&LAST_WORD);
+    let _last_word = LAST_WORD.lock();
     result.unwrap_or_else(|error| {
         control.progress.take_notices().iter().for_each(|notice| tell("note", notice));
         tell("error", &format!("{error:#}"));
@@ -42,16 +62,18 @@ pub fn main() -> ExitCode {
 }
 
 fn run(command: Command, quiet: bool, control: &Arc<Control>) -> Result<ExitCode> {
-    let watched = |job: &dyn Fn(&Control) -> Result<Summary>| {
+    let watched = |job: Box<dyn FnOnce() -> Result<Summary> + '_>| {
         #[cfg(unix)]
         stop_on_interrupt(control.clone())?;
-        if quiet { job(control) } else { display::while_running(&control.progress, || job(control)) }
+        if quiet { job() } else { display::while_running(&control.progress, job) }
     };
-    let (summary, is_wanted) = match command {
-        Command::Scan(scan) => (watched(&|control| scan.run_under(control))?, !quiet),
-        Command::Pack(pack) => (watched(&|control| pack.run_under(control))?, !quiet),
-        Command::Diff(diff) => (watched(&|control| diff.run_under(control))?, !quiet),
-        Command::Explain(explain) => (watched(&|control| explain.run_under(control))?, true),
+    let is_wanted = !quiet || matches!(command, Command::Explain(_));
+    let summary = match command {
+        Command::Scan(arguments) => watched(Box::new(|| Scan::from(arguments).run_under(control)))?,
+        Command::Pack(arguments) => watched(Box::new(|| Pack::from(arguments).run_under(control)))?,
+        Command::Diff(arguments) => watched(Box::new(|| Diff::from(arguments).run_under(control)))?,
+        Command::Trend(arguments) => watched(Box::new(|| Trend::from(arguments).run_under(control)))?,
+        Command::Explain(arguments) => watched(Box::new(|| Explain::from(arguments).run_under(control)))?,
         Command::List { catalogue: Catalogue::Agents, .. } => return print(report::agents().as_bytes()),
         Command::List { markdown: true, .. } => return print(report::violations_page()?.as_bytes()),
         Command::List { .. } => return print(report::violations().as_bytes()),
@@ -65,8 +87,13 @@ fn run(command: Command, quiet: bool, control: &Arc<Control>) -> Result<ExitCode
     if is_wanted {
         print(summary.text.as_bytes())?;
     }
+    summary.alerts.iter().try_for_each(|alert| print(format!("{alert}\n").as_bytes()).map(drop))?;
     summary.warnings.iter().for_each(|warning| tell("warning", warning));
-    Ok(if summary.damaged_places > 0 { DAMAGED.into() } else { ExitCode::SUCCESS })
+    Ok(match summary.damaged_places {
+        _ if !summary.alerts.is_empty() => ALERTED.into(),
+        0 => ExitCode::SUCCESS,
+        _ => DAMAGED.into(),
+    })
 }
 
 /// SIGHUP is left alone, so that `nohup` keeps working.
@@ -76,7 +103,7 @@ fn stop_on_interrupt(control: Arc<Control>) -> Result<()> {
     let mut signals = signal_hook::iterator::Signals::new([SIGINT, SIGTERM])?;
     std::thread::spawn(move || {
         signals.forever().next();
-        let _last_word = lock(&LAST_WORD);
+        let _last_word = LAST_WORD.lock();
         tell("interrupted", &control.interrupt().unwrap_or_else(|| "no finished work to keep".into()));
         std::process::exit(INTERRUPTED);
     });

@@ -1,204 +1,216 @@
-//! Follows redirects through the whole corpus.
+//! Brings the targets of each host's redirects to that host, from wherever in the corpus they are.
 //!
-//! A target may lie in any input, so each hop is a join of sorted targets with sorted captures. The corpus is passed
-//! over twice: to collect the redirects, among which chains are followed, and to fetch what the chains end at.
-
-use std::sync::Arc;
+//! A target may lie in any input, so each hop is a join of sorted requests with sorted captures. Nothing is decided here:
+//! a host gets every target that any of its captures leads to, and `SiteHistory` picks those that count at a given time.
 
 use anyhow::Result;
+use xxhash_rust::xxh3::xxh3_64;
 
-use super::{Corpus, Ending, Outcome, Stored};
+use super::{Body, CaptureRecord, Corpus, Response, Sighting, StoredCapture, WantedHosts};
 use crate::{
     address::{
         Address,
-        key::{self, Variant},
-        request_path,
+        key::{self, Grouping},
     },
-    progress::Unit,
-    sort::{Cuts, Feeder, Fields, Record, Runs, Slice, Sorter, Workspace, slices, take_prefixed},
+    runtime::Unit,
+    sort::{BloomFilter, Divisible, Record, Records, Runs, Slice, Slicing, SortBuffer, Sorter, slices, take_prefixed},
 };
 
-/// RFC 9309, section 2.3.1.2.
-const MOST_HOPS: usize = 5;
+/// RFC 9309, section 2.3.1.2, asks crawlers to follow at least this many redirects.
+pub(super) const MOST_HOPS: usize = 5;
 
-pub(super) enum Step<'a> {
-    End(Ending<'a>),
-    To(Address<'a>),
+/// The last stage of a corpus, in which each host's origins can be resolved from the records with its prefix.
+pub struct LinkedCorpus {
+    pub corpus: Corpus,
+    pub grouping: Grouping,
+    pub captures: Runs,
+    /// The captures of targets. Each key is the prefix of a host that leads there, and then the key of the target.
+    pub targets: Runs,
 }
 
-/// What to do on reaching `capture` at `address` after `hops` redirects.
-pub(super) fn step<'a>(address: &Address, capture: &Stored<'a>, hops: usize) -> Step<'a> {
-    let dead = |outcome| Step::End(Ending::dead(capture.status, outcome));
-    match (Ending::at(capture), capture.location) {
-        (Some(ending), _) => Step::End(ending),
-        _ if hops == MOST_HOPS => dead(Outcome::RedirectLimit),
-        (None, None) => dead(Outcome::RedirectUnresolved),
-        (None, Some(location)) => address.join(location).map_or(dead(Outcome::RedirectLimit), Step::To),
+/// Asks for the target of a redirect on behalf of the host with this prefix, unless the target is that host's own.
+fn request(target: &Address, prefix: &[u8], grouping: Grouping, requests: &mut SortBuffer, scratch: &mut Vec<u8>) {
+    scratch.clear();
+    key::push_prefix(&target.origin, grouping, scratch);
+    if scratch != prefix || !target.is_robots() {
+        requests.push(|out| key::push_redirect(target, prefix, out), |_| {});
     }
-}
-
-/// Sends the origin with this key on to `target`. `status` is that of the redirect.
-fn ask(feeder: &mut Feeder, origin: &[u8], status: u16, target: &Address) {
-    feeder.push(
-        |out| key::push_capture_question(target, origin, out),
-        |out| {
-            out.extend_from_slice(&status.to_le_bytes());
-            target.origin.push_text(out);
-            out.extend_from_slice(&request_path(&target.rest));
-        },
-    );
-}
-
-/// Records that the origin with this key ends at `url`.
-fn settle(feeder: &mut Feeder, origin: &[u8], url: &[u8], ending: Ending) {
-    feeder.push(|out| out.extend_from_slice(origin), |out| Ending { url, ..ending }.push(out));
-}
-
-/// An origin on its way to a target.
-struct Question<'a> {
-    record: Record<'a>,
-    origin: &'a [u8],
-    status: u16,
-    url: &'a [u8],
-}
-
-/// Where a pass puts each origin: at its end, or on the way to its next target.
-struct Routes<'s> {
-    endings: Feeder<'s>,
-    onward: Feeder<'s>,
-}
-
-impl Routes<'_> {
-    fn take(&mut self, origin: &[u8], url: &[u8], status: u16, step: Step) {
-        match step {
-            Step::End(ending) => settle(&mut self.endings, origin, url, ending),
-            Step::To(target) => ask(&mut self.onward, origin, status, &target),
-        }
-    }
-}
-
-pub(super) fn is_redirect(capture: &Stored) -> bool {
-    Ending::at(capture).is_none()
-}
-
-/// Visits slices of `captures`, which is side 0, and `questions`.
-fn join(
-    captures: &Runs,
-    questions: &Runs,
-    workspace: &Workspace,
-    visit: impl Fn(&Slice) -> Result<()> + Sync,
-) -> Result<()> {
-    let cuts = Cuts { group: key::group, divisible: Some((1, 1)), ..Cuts::for_work(&[captures, questions], workspace) };
-    workspace.workers.each(slices(&[captures, questions], cuts), |slice| {
-        workspace.progress.advance(Unit::Bytes, slice.size);
-        visit(&slice)
-    })
 }
 
 impl Corpus {
-    /// Resolves revisits, and finds the ending of every origin that redirects.
-    pub fn follow_redirects(&mut self, workspace: &Arc<Workspace>) -> Result<()> {
-        if self.is_settled {
-            return Ok(());
+    /// Visits the address and the target of each redirect in a block.
+    fn each_redirect(&self, records: &Records, mut visit: impl FnMut(&[u8], &Address, &Address)) {
+        for record in records.iter() {
+            let CaptureRecord { response, sighting, .. } = CaptureRecord::read(record.value());
+            if let Some(location) =
+                response.location.filter(|_| response.is_redirect() && self.source(sighting.source).is_some())
+            {
+                let address = key::address(record.key());
+                address.join(location).inspect(|target| visit(record.key(), &address, target));
+            }
         }
-        self.prepare(workspace)?;
-        workspace.progress.begin("following redirects", Unit::Bytes, 0);
-        let [endings, redirects, first_hops, last_hops] = std::array::from_fn(|_| Sorter::new(workspace));
-        join(&self.captures, &Runs::default(), workspace, |slice| {
-            self.set_out(
-                slice,
-                &mut Routes { endings: endings.feeder(), onward: first_hops.feeder() },
-                &mut redirects.feeder(),
-            )
-        })?;
-        let (redirects, mut questions) = (redirects.into_runs()?, first_hops.into_runs()?);
-        for hops in 1..=MOST_HOPS {
-            let onward = Sorter::new(workspace);
-            join(&redirects, &questions, workspace, |slice| {
-                let (mut routes, mut last_hops) =
-                    (Routes { endings: endings.feeder(), onward: onward.feeder() }, last_hops.feeder());
-                self.each_question(slice, |question, target, found| match found.filter(is_redirect) {
-                    Some(next) => routes.take(question.origin, question.url, next.status, step(target, &next, hops)),
-                    None => last_hops.push_pair(question.record.key(), question.record.value()),
-                })
-            })?;
-            questions = onward.into_runs()?;
-        }
-        drop(redirects);
-        join(&self.captures, &last_hops.into_runs()?, workspace, |slice| {
-            let mut endings = endings.feeder();
-            self.each_question(slice, |Question { origin, status, url, .. }, _, found| {
-                let ending =
-                    found.as_ref().and_then(Ending::at).unwrap_or(Ending::dead(status, Outcome::RedirectUnresolved));
-                settle(&mut endings, origin, url, ending);
-            })
-        })?;
-        self.endings = endings.into_runs()?;
-        Ok(())
     }
 
-    /// Starts each redirecting origin on its way, and copies the redirects, each with what could answer in its place.
-    fn set_out(&self, slice: &Slice, routes: &mut Routes, redirects: &mut Feeder) -> Result<()> {
-        let (records, mut winners) = (slice.records(0)?, Vec::new());
-        let mut rest = &records[..];
-        while let Some(first) = rest.first() {
-            let urls = take_prefixed(&mut rest, key::group(first.key())).chunk_by(Record::has_same_key);
-            winners.clear();
-            winners.extend(urls.filter_map(|same_url| Some((same_url[0].key(), self.winner(same_url)?))));
-            if !winners.iter().any(|(_, winner)| is_redirect(winner)) {
-                continue;
+    /// Returns a filter of the hashed prefixes that a redirect leads to. It depends on the captures alone.
+    pub fn redirect_targets(&self) -> Result<BloomFilter> {
+        let filter = BloomFilter::new(self.totals.captures, 16 << 20);
+        self.linked.each_block(&self.runtime, |records| {
+            let mut target_key = Vec::new();
+            self.each_redirect(records, |_, _, target| {
+                target_key.clear();
+                key::push_capture(target, &mut target_key);
+                filter.insert(xxh3_64(key::prefix(&target_key)));
+            });
+        })?;
+        Ok(filter)
+    }
+
+    /// Hosts that `wanted` lacks may be left out, or be left without their targets.
+    pub fn link(mut self, grouping: Grouping, wanted: Option<&WantedHosts>) -> Result<LinkedCorpus> {
+        let runtime = &self.runtime.clone();
+        runtime.progress.begin("following redirects", Unit::Bytes, 0);
+        let everywhere = if self.are_targets_linked { self.linked.clone() } else { self.runs() };
+        for runs in [&mut self.plain, &mut self.linked] {
+            // Pages matter only as targets.
+            runs.retain_blocks(|block| {
+                !key::is_page(&block.first) && wanted.is_none_or(|wanted| wanted.may_be_in(block))
+            });
+        }
+        let (targets, mut requests) = (Sorter::new(runtime), self.first_requests(grouping, wanted)?);
+        for _ in 0..MOST_HOPS {
+            if requests.is_empty() {
+                break;
             }
-            for (url, winner) in &winners {
-                redirects.push(
-                    |out| out.extend_from_slice(url),
-                    |out| Stored { body: None, source: b"", ending: b"", ..*winner }.push(out),
-                );
-                if is_redirect(winner) && !key::is_page(url) {
-                    routes.take(url, b"", winner.status, step(&key::address(url), winner, 0));
+            let (sides, onward) = ([&everywhere, &requests], Sorter::new(runtime));
+            let slicing = Slicing {
+                divisible: Some(Divisible { side: 1, weight: 4 }),
+                ..Slicing::balanced(&sides, key::prefix, runtime)
+            };
+            runtime.workers.each(slices(&sides, slicing), |slice| {
+                runtime.progress.advance(Unit::Bytes, slice.size);
+                self.answer_requests(&slice, grouping, &mut targets.buffer(), &mut onward.buffer())
+            })?;
+            requests = onward.into_runs()?;
+        }
+        drop(everywhere);
+        let captures = std::mem::take(&mut self.plain).with(&std::mem::take(&mut self.linked));
+        let captures = if grouping == Grouping::Site { self.grouped_by_site(captures, wanted)? } else { captures };
+        Ok(LinkedCorpus { corpus: self, grouping, captures, targets: targets.into_runs()? })
+    }
+
+    fn first_requests(&self, grouping: Grouping, wanted: Option<&WantedHosts>) -> Result<Runs> {
+        let requests = Sorter::new(&self.runtime);
+        self.linked.each_block(&self.runtime, |records| {
+            let (mut requests, mut prefix, mut scratch) = (requests.buffer(), Vec::new(), Vec::new());
+            self.each_redirect(records, |key, address, target| {
+                prefix.clear();
+                key::push_prefix(&address.origin, grouping, &mut prefix);
+                if !key::is_page(key) && wanted.is_none_or(|wanted| wanted.may_have(&prefix)) {
+                    request(target, &prefix, grouping, &mut requests, &mut scratch);
+                }
+            });
+        })?;
+        requests.into_runs()
+    }
+
+    /// Sends each target in the slice to the hosts that ask for it, and asks on their behalf for where it leads in turn.
+    fn answer_requests(
+        &self,
+        slice: &Slice,
+        grouping: Grouping,
+        targets: &mut SortBuffer,
+        onward: &mut SortBuffer,
+    ) -> Result<()> {
+        let mut requests = slice.records(1)?;
+        requests.dedup_by(|a, b| a.has_same_key(b));
+        let captures = slice.records_matching(0, &requests, key::prefix)?;
+        let (mut requests, mut captures) = (&requests[..], &captures[..]);
+        let (mut history, mut value, mut scratch) = (Vec::new(), Vec::new(), Vec::new());
+        while let Some(first) = requests.first() {
+            let prefix = key::prefix(first.key());
+            let (variant, referrer) = key::after(prefix, first.key());
+            let request_key = &first.key()[..first.key().len() - referrer.len()];
+            let same_target = take_prefixed(&mut requests, request_key);
+            captures = &captures[captures.iter().take_while(|capture| capture.key() < prefix).count()..];
+            let of_host = take_prefixed(&mut { captures }, prefix);
+            for variant in [Some(variant), variant.bare_host()].into_iter().flatten() {
+                let start = of_host.partition_point(|record| key::after(prefix, record.key()).0 < variant);
+                let records = of_host[start..].chunk_by(Record::has_same_key).next();
+                let Some(records) = records.filter(|records| key::after(prefix, records[0].key()).0 == variant) else {
+                    continue;
+                };
+                history.clear();
+                self.push_history(records, &mut history);
+                for captures in self.worth_sending(&history) {
+                    let response = self.push_target(captures, same_target.len() > 1, &mut value);
+                    let next = response
+                        .location
+                        .filter(|_| response.is_redirect())
+                        .and_then(|it| key::address(request_key).join(it));
+                    for referrer in same_target.iter().map(|request| &request.key()[request_key.len()..]) {
+                        targets.push(
+                            |out| out.extend(referrer.iter().chain(records[0].key())),
+                            |out| out.extend_from_slice(&value),
+                        );
+                        next.as_ref().inspect(|next| request(next, referrer, grouping, onward, &mut scratch));
+                    }
                 }
             }
         }
         Ok(())
     }
 
-    /// Visits each question with its target, and the capture that answers for that.
-    fn each_question(&self, slice: &Slice, mut visit: impl FnMut(Question, &Address, Option<Stored>)) -> Result<()> {
-        let questions = slice.records(1)?;
-        let captures = if questions.is_empty() { Vec::new() } else { slice.records(0)? };
-        let (mut questions, mut captures) = (&questions[..], &captures[..]);
-        while let Some(first) = questions.first() {
-            let group = key::group(first.key());
-            let (variant, asker) = key::after(group, first.key());
-            let target_key = &first.key()[..first.key().len() - asker.len()];
-            captures = &captures[captures.iter().take_while(|capture| capture.key() < group).count()..];
-            let target = key::address(target_key);
-            let found = self.answer(&target, variant, group, take_prefixed(&mut { captures }, group));
-            for &record in take_prefixed(&mut questions, target_key) {
-                let mut fields = Fields(record.value());
-                let (origin, status) = (&record.key()[target_key.len()..], u16::from_le_bytes(fields.array()));
-                visit(Question { record, origin, status, url: fields.0 }, &target, found);
-            }
-        }
-        Ok(())
+    /// Returns the captures of a target that the job may need, in stretches that share one response.
+    fn worth_sending<'h, 'a>(
+        &'h self,
+        history: &'h [StoredCapture<'a>],
+    ) -> impl Iterator<Item = &'h [StoredCapture<'a>]> {
+        let needed = match history.last() {
+            Some(last) if !self.timeframe.looks_back => std::slice::from_ref(&history[last.winner as usize]),
+            _ => history,
+        };
+        needed.chunk_by(|a, b| {
+            a.is_complete == b.is_complete && a.response().compare(&b.response(), &self.bodies).is_eq()
+        })
     }
 
-    /// The capture that answers for `target` among those of its group: its own, else that of its bare host.
-    pub(super) fn answer<'a>(
-        &'a self,
-        target: &Address,
-        variant: Variant,
-        group: &[u8],
-        captures: &[Record<'a>],
-    ) -> Option<Stored<'a>> {
-        let winner = |variant| {
-            let mut urls = captures.chunk_by(Record::has_same_key);
-            self.winner(urls.find(|same_url| key::after(group, same_url[0].key()).0 == variant)?)
+    /// Leaves one record for `captures` in `value`, and returns their response.
+    fn push_target<'a>(&self, captures: &[StoredCapture<'a>], is_shared: bool, value: &mut Vec<u8>) -> Response<'a> {
+        let mut response = captures[0].response();
+        response.body = response.body.filter(|_| captures[0].is_complete).map(|body| match body {
+            Body::Inline(bytes) if is_shared => self.bodies.keep(bytes, xxh3_64(bytes), || true),
+            _ => body,
+        });
+        // Between the first and the last sighting of a response nothing changes, unless its age matters.
+        let step = if self.timeframe.max_age.is_some() { 1 } else { captures.len().max(2) - 1 };
+        let first_source = (self.sources.len() - self.totals.inputs.len()) as u32;
+        let settled = |it: &StoredCapture| Sighting {
+            source: first_source + it.sighting.source,
+            is_renewal: false,
+            links: None,
+            ..it.sighting
         };
-        // A bare host that redirects to itself is a change of scheme whose result we lack, and no loop.
-        let leads_elsewhere = |bare: &Stored| {
-            let next = bare.location.and_then(|location| target.join(location));
-            next.is_none_or(|next| next.origin.host != target.origin.host || next.is_robots() != target.is_robots())
-        };
-        variant.find(|tried| winner(tried).filter(|found| tried == variant || leads_elsewhere(found)))
+        let (first, mut others) = (settled(&captures[0]), Vec::new());
+        first.push_others(captures.iter().step_by(step).skip(1).map(settled), &mut others);
+        value.clear();
+        CaptureRecord { others: &others, ..CaptureRecord::new(response, first) }.push(value);
+        response
+    }
+
+    /// Sorts the origins again, so that each host stands beside its `www.` twin.
+    fn grouped_by_site(&self, captures: Runs, wanted: Option<&WantedHosts>) -> Result<Runs> {
+        let sorter = Sorter::new(&self.runtime);
+        captures.each_block(&self.runtime, |records| {
+            let (mut buffer, mut new_key) = (sorter.buffer(), Vec::new());
+            for record in records.iter().filter(|record| !key::is_page(record.key())) {
+                new_key.clear();
+                key::push_origin(&key::address(record.key()).origin, Grouping::Site, &mut new_key);
+                if wanted.is_none_or(|wanted| wanted.may_have(key::prefix(&new_key))) {
+                    buffer.push_pair(&new_key, record.value());
+                }
+            }
+        })?;
+        drop(captures);
+        sorter.into_runs()
     }
 }

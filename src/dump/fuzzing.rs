@@ -6,18 +6,28 @@ use std::{
     time::Duration,
 };
 
-use super::{Capture, Client, Place, Readers, Sink, Sinks, Stream, Ticket, Trail, format};
-use crate::{address::key, sort::Workspace};
+use super::{
+    Capture, DumpOptions, Sink, Sinks,
+    format::{self, Provenance},
+    writer::{Destination, Writers},
+};
+use crate::{
+    address::{Address, key},
+    io::{Place, ReadContext, ReadLog, SegmentId, Stream},
+    runtime::Runtime,
+};
 
 struct Keys;
 
 impl Sink for Keys {
-    fn take(&mut self, capture: &Capture, _: Ticket) {
+    fn take(&mut self, capture: &Capture, _: SegmentId) {
         let mut bytes = Vec::new();
         key::push_capture(&capture.address, &mut bytes);
         assert_eq!(key::address(&bytes).origin, capture.address.origin);
         black_box(capture.location.and_then(|location| capture.address.join(location)));
     }
+
+    fn cancel(&mut self, _: &Address, _: u64, _: SegmentId) {}
 }
 
 impl Sinks for Keys {
@@ -28,12 +38,11 @@ impl Sinks for Keys {
 
 /// Reads `dump`, and returns the number of damaged places.
 pub fn read_dump(dump: &[u8]) -> usize {
-    static WORKSPACE: LazyLock<Arc<Workspace>> =
-        LazyLock::new(|| Workspace::new(1, 1 << 30, std::env::temp_dir(), Arc::default()).expect("a thread").into());
-    let (client, tickets) = (Client::new(Duration::ZERO, Arc::default()), 0.into());
-    let readers = Readers { workspace: &WORKSPACE, client: &client, tickets: &tickets };
-    let trail = Trail::new(&readers, &Keys);
-    let place = Place::new(&trail, 0);
-    format::read(Stream::new(dump, 0, place.clone()), b"", format::Standing::Input, &mut place.outlet());
-    trail.damage().len()
+    static RUNTIME: LazyLock<Arc<Runtime>> =
+        LazyLock::new(|| Runtime::new(1, 1 << 30, std::env::temp_dir(), Arc::default()).expect("a thread").into());
+    let (context, options) = (ReadContext::new(RUNTIME.clone(), Duration::ZERO), DumpOptions::default());
+    let (log, destination) = (ReadLog::new(&context), &Destination::new(&options, &Keys));
+    let mut writer = Writers { destination, date: None }.writer();
+    format::read(Stream::new(dump, 0, Place::new(&log, 0)), b"", Provenance::Named, &mut writer);
+    log.damage().len()
 }

@@ -1,60 +1,32 @@
-//! Bytes to captures: compression, archives, WARC, HTTP, JSON and tables.
+//! Turns dumps into captures: WARC files, archives of robots.txt files, and tables.
 //!
-//! Every reader streams, pushes borrowed captures into a `Sink`, and reports damage to its `Trail`.
+//! Every reader streams, and pushes borrowed captures through a `CaptureWriter` into a `Sink`.
 
 mod archive;
 mod capture;
+mod columns;
 mod format;
 #[cfg(feature = "fuzzing")]
 pub mod fuzzing;
 mod input;
-mod remote;
-pub mod rows;
-mod stream;
-pub mod time;
-mod trail;
+mod name_dates;
+mod name_pattern;
+mod names;
+mod row;
+mod table;
 mod warc;
+mod writer;
 
-pub use archive::{is_clutter, only_file_in_zip};
-pub use capture::{BODY_LIMIT, Capture, References};
-pub use format::{Format, lone_file, seekable};
-pub use input::{Input, Location, Reading};
-pub use remote::Client;
-pub use stream::Stream;
-pub use trail::{Damage, Place, Ticket, Trail};
+pub use capture::{BODY_LIMIT, Capture, FetchTime, Links};
+pub use columns::ColumnChoice;
+pub use format::lone_file;
+pub use input::{InputReport, read};
+pub use name_pattern::NamePattern;
+pub use writer::{Sink, Sinks};
 
-use std::sync::{Arc, atomic::AtomicU32};
-
-use crate::sort::Workspace;
-
-/// Takes the captures that one thread reads.
-pub trait Sink {
-    /// The capture counts only if its ticket is among those that stand when its input has been read.
-    fn take(&mut self, capture: &Capture, ticket: Ticket);
-}
-
-/// Gives a sink to each thread that reads a part of an input.
-pub trait Sinks: Sync {
-    fn sink(&self) -> Box<dyn Sink + '_>;
-}
-
-/// The sinks for a list, which holds no captures.
-pub struct Unheard;
-
-impl Sink for Unheard {
-    fn take(&mut self, _: &Capture, _: Ticket) {}
-}
-
-impl Sinks for Unheard {
-    fn sink(&self) -> Box<dyn Sink + '_> {
-        Box::new(Self)
-    }
-}
-
-/// What the readers of a job share.
-pub struct Readers<'a> {
-    pub workspace: &'a Arc<Workspace>,
-    pub client: &'a Client,
-    /// The last ticket given out.
-    pub tickets: &'a AtomicU32,
+/// What users say about their dumps, where the dumps do not say it themselves.
+#[derive(Clone, Debug, Default)]
+pub struct DumpOptions {
+    pub columns: Vec<ColumnChoice>,
+    pub name_pattern: Option<NamePattern>,
 }

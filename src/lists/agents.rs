@@ -5,53 +5,22 @@ use std::ffi::OsStr;
 use anyhow::Result;
 use hashbrown::HashSet;
 
-use super::{
-    SETS, catalogue,
-    list::{self, Row, Shape, has_name},
-};
+use super::list::{self, Shape, has_name};
 use crate::{
-    dump::{Readers, rows::csv::find_header},
+    agents::{Agent, SETS, catalogue, refuse_header},
     error::usage,
-    robots::Agent,
+    io::{
+        ReadContext,
+        rows::{Row, csv::find_header},
+    },
     text::quoted,
 };
 
-const NAME_COLUMNS: [&str; 4] = ["name", "agent", "user_agent", "useragent"];
+const NAME_COLUMNS: [&str; 3] = ["name", "agent", "user_agent"];
 const MOST_AGENTS: usize = 10_000;
 
-#[derive(Clone, Debug)]
-pub struct Crawler {
-    pub name: String,
-    pub operator: String,
-    pub purpose: String,
-    /// The names whose groups it obeys when it has none of its own, in order.
-    pub fallbacks: Vec<String>,
-    pub obeys_wildcard: bool,
-}
-
-impl Crawler {
-    /// The crawler called `name`, with what the catalogue knows of it.
-    pub fn named(name: &str) -> Self {
-        let product = name.split('/').next().unwrap_or_default().trim();
-        match catalogue().iter().find(|known| known.name.eq_ignore_ascii_case(product)) {
-            Some(known) => Self { name: name.into(), ..known.clone() },
-            None => Self {
-                name: name.into(),
-                operator: "".into(),
-                purpose: "".into(),
-                fallbacks: vec![],
-                obeys_wildcard: true,
-            },
-        }
-    }
-
-    pub fn agent(&self) -> Agent {
-        Agent::new(&self.name, &self.fallbacks, self.obeys_wildcard)
-    }
-}
-
-/// The crawlers that `names` and `file` ask for, each once; `*` if they ask for none.
-pub fn crawlers(names: &[String], file: Option<&OsStr>, readers: &Readers) -> Result<Vec<Crawler>> {
+/// Returns the agents that `names` and `file` ask for, each once; `*` if they ask for none.
+pub fn agents(names: &[String], file: Option<&OsStr>, context: &ReadContext) -> Result<Vec<Agent>> {
     let mut asked = Vec::new();
     for names in names {
         refuse_header(names)?;
@@ -63,38 +32,38 @@ pub fn crawlers(names: &[String], file: Option<&OsStr>, readers: &Readers) -> Re
             return Err(usage!("--agent is given no name: write `*` for a crawler that no file names"));
         }
     }
-    asked.extend(file.map(|file| read(file, readers)).transpose()?.unwrap_or_default());
-    let by_name: HashSet<_> = asked.iter().map(|crawler| crawler.name.to_lowercase()).collect();
-    let expand = |crawler: Crawler| match SETS.iter().find(|(set, _)| set.eq_ignore_ascii_case(&crawler.name)) {
-        None => vec![crawler],
+    asked.extend(file.map(|file| read(file, context)).transpose()?.unwrap_or_default());
+    let by_name: HashSet<_> = asked.iter().map(|agent| agent.name.to_lowercase()).collect();
+    let expand = |agent: Agent| match SETS.iter().find(|(set, _)| set.eq_ignore_ascii_case(&agent.name)) {
+        None => vec![agent],
         Some((_, purposes)) => {
             let members = catalogue().iter().filter(|known| purposes.contains(&&*known.purpose));
             members.filter(|known| !by_name.contains(&known.name.to_lowercase())).cloned().collect()
         }
     };
     let mut seen = HashSet::new();
-    let all: Vec<_> = asked.into_iter().flat_map(expand).filter(|crawler| seen.insert(crawler.name.clone())).collect();
+    let all: Vec<_> = asked.into_iter().flat_map(expand).filter(|agent| seen.insert(agent.name.clone())).collect();
     match all.len() {
-        0 => Ok(vec![Crawler::named("*")]),
+        0 => Ok(vec![Agent::named("*")]),
         1..=MOST_AGENTS => Ok(all),
         _ => Err(usage!("more than 10,000 agents are asked for: the `names` table covers every name in the corpus")),
     }
 }
 
-fn read(file: &OsStr, readers: &Readers) -> Result<Vec<Crawler>> {
-    list::open(file, "agent list", readers, |mut list| {
+fn read(file: &OsStr, context: &ReadContext) -> Result<Vec<Agent>> {
+    list::open(file, "agent list", context, |mut list| {
         let header = |sample: &[u8]| find_header(sample, |cells| has_name(cells, &NAME_COLUMNS));
         let shape = list.shape(|sample| Ok(header(sample).map(Shape::under).unwrap_or_default()))?;
         let name = shape.column(&NAME_COLUMNS).or((shape.names.len() <= 1).then_some(0));
         let name = name.ok_or_else(|| usage!("it has no column `name`: name one so"))?;
         let [operator, purpose, fallback, wildcard] =
             ["operator", "purpose", "fallback", "wildcard"].map(|name| shape.column(&[name]));
-        let crawlers = list.collect(&shape, |row: &Row| {
-            if row.get(0).starts_with(b"#") {
+        let agents = list.collect(&shape, |row: &Row| {
+            if row.trimmed(0).starts_with(b"#") {
                 return Ok(None);
             }
             let cell =
-                |column: Option<usize>| column.map(|column| String::from_utf8_lossy(row.get(column)).into_owned());
+                |column: Option<usize>| column.map(|column| String::from_utf8_lossy(row.trimmed(column)).into_owned());
             let known = checked(cell(Some(name)).unwrap_or_default().trim_end_matches([',', ';']))?;
             let split = |names: String| {
                 names
@@ -103,7 +72,7 @@ fn read(file: &OsStr, readers: &Readers) -> Result<Vec<Crawler>> {
                     .filter(|name| !name.is_empty())
                     .collect()
             };
-            Ok(Some(Crawler {
+            Ok(Some(Agent {
                 operator: cell(operator).unwrap_or(known.operator),
                 purpose: cell(purpose).unwrap_or(known.purpose),
                 fallbacks: cell(fallback).map_or(known.fallbacks, split),
@@ -112,13 +81,13 @@ fn read(file: &OsStr, readers: &Readers) -> Result<Vec<Crawler>> {
                 name: known.name,
             }))
         })?;
-        let crawlers: Vec<_> = crawlers.into_iter().flatten().collect();
-        if crawlers.is_empty() { Err(usage!("it names no agent: give one per line")) } else { Ok(crawlers) }
+        let agents: Vec<_> = agents.into_iter().flatten().collect();
+        if agents.is_empty() { Err(usage!("it names no agent: give one per line")) } else { Ok(agents) }
     })
 }
 
 /// Refuses what would silently be judged as some other name, or as no one.
-fn checked(name: &str) -> Result<Crawler> {
+fn checked(name: &str) -> Result<Agent> {
     refuse_header(name)?;
     let name = &*name.replace(['\u{A0}', '\u{202F}'], " ");
     let shown = quoted(name.as_bytes());
@@ -137,25 +106,27 @@ fn checked(name: &str) -> Result<Crawler> {
     {
         return Err(usage!("{shown} is not a crawler's name: give one in UTF-8, such as GPTBot, or `*`"));
     }
-    Ok(Crawler::named(name))
+    Ok(Agent::named(name))
 }
 
-pub fn refuse_header(text: &str) -> Result<()> {
-    let lower = text.trim().to_ascii_lowercase();
-    if !(lower.starts_with("mozilla/") || lower.starts_with("user-agent:") || lower.contains('(')) {
-        return Ok(());
-    }
-    let is_product = |word: &&str| word.starts_with(char::is_alphabetic) && !word.contains([':', '@']);
-    let words = text.split([' ', ';', '(', ')', ',']).filter(is_product);
-    let words: Vec<_> = words.filter_map(|word| word.split('/').next()).collect();
-    let is_known = |word: &&&str| catalogue().iter().any(|known| known.name.eq_ignore_ascii_case(word));
-    let sounds_right =
-        |word: &&&str| ["bot", "spider", "crawl"].iter().any(|part| word.to_ascii_lowercase().contains(part));
-    let after_compatible = || words.iter().skip_while(|word| **word != "compatible").nth(1);
-    let guess = words.iter().find(is_known).or_else(|| words.iter().find(sounds_right)).or_else(after_compatible);
-    let guess = guess.or(words.first().filter(|word| !word.eq_ignore_ascii_case("mozilla")));
-    let advice = guess.map_or("give the crawler's own name alone".into(), |name| {
-        format!("give the name alone: {}", quoted(name.as_bytes()))
-    });
-    Err(usage!("{} is a whole User-Agent header, which no robots.txt names; {advice}", quoted(text.as_bytes())))
+/// Returns a warning for each agent that the catalogue lacks, but whose name is a slip of the pen away from one that it has.
+pub fn near_misses(agents: &[Agent]) -> Vec<String> {
+    let warning = |agent: &Agent| {
+        let name = agent.name.to_lowercase();
+        let distance = |known: &Agent| strsim::osa_distance(&name, &known.name.to_lowercase());
+        let nearest = catalogue().iter().min_by_key(|known| distance(known))?;
+        (name.len() > 4 && distance(nearest) <= 1 + name.len() / 12).then(|| {
+            format!(
+                "the catalogue has no agent {}, so it is judged as written; did you mean {}?",
+                quoted(agent.name.as_bytes()),
+                nearest.name
+            )
+        })
+    };
+    agents
+        .iter()
+        .filter(|agent| !agent.is_in_catalogue() && agent.operator.is_empty())
+        .filter_map(warning)
+        .take(5)
+        .collect()
 }

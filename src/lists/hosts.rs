@@ -3,17 +3,17 @@
 use std::{
     cmp::Reverse,
     ffi::OsStr,
-    sync::{
-        Mutex,
-        atomic::{AtomicU64, Ordering::Relaxed},
-    },
+    sync::atomic::{AtomicU64, Ordering::Relaxed},
 };
 
 use anyhow::Result;
 use hashbrown::HashMap;
 
+use parking_lot::Mutex;
+
 use super::{
-    list::{self, Row, Shape, has_name},
+    host_column::{self, REVERSED_NAMES},
+    list::{self, has_name},
     numbers::{weight_in, whole_number},
 };
 use crate::{
@@ -21,40 +21,47 @@ use crate::{
         Address, Origin, Scheme,
         key::{self, Grouping},
     },
-    dump::{Damage, Input, Readers, rows::csv::find_header},
     error::usage,
-    parallel::{lock, unlock},
-    sort::{Feeder, Fields, Record, Runs, Sorter},
+    io::{
+        Damage, Input, ReadContext,
+        rows::{Content, Row},
+    },
+    sort::{Fields, Record, Runs, SortBuffer, Sorter},
     text::{printable, quoted},
 };
 
-const HOST_NAMES: [&str; 11] =
-    ["host", "domain", "origin", "hostname", "host_name", "domain_name", "site", "website", "url", "hosts", "domains"];
 const MOST_CATEGORIES: usize = 1000;
 const MOST_FAULTS: usize = 10_000;
+
+/// The columns that a user names, each by its name or its number.
+pub struct HostColumns<'a> {
+    pub host: Option<&'a str>,
+    pub weight: Option<&'a str>,
+}
 
 pub struct HostList {
     pub source: String,
     pub runs: Runs,
-    pub count: u64,
     /// The bounds of the `top_` strata, ascending.
     pub tops: Vec<u64>,
-    /// Each in lower case, which sorts them, and in its commonest spelling.
+    /// Each category in lower case, by which they are sorted, and in its commonest spelling.
     pub categories: Vec<(String, String)>,
     pub is_weighted: bool,
+    /// A sentence that says which columns were used, and which were not.
+    pub columns_note: Option<String>,
     pub damage: Vec<Damage>,
 }
 
 /// One row of the list.
 #[derive(Clone, Copy)]
-pub struct Listed<'a> {
+pub struct HostRow<'a> {
     pub rank: Option<u64>,
     pub weight: f64,
     /// In lower case.
     pub category: &'a [u8],
 }
 
-impl<'a> Listed<'a> {
+impl<'a> HostRow<'a> {
     pub fn of(record: &Record<'a>) -> Self {
         let mut fields = Fields(record.value());
         let rank = Some(u64::from_le_bytes(fields.array())).filter(|&rank| rank != u64::MAX);
@@ -69,31 +76,32 @@ impl<'a> Listed<'a> {
 }
 
 impl HostList {
-    pub fn read(name: &OsStr, readers: &Readers) -> Result<Self> {
-        list::open(name, "host list", readers, |mut list| {
-            let shape = list.shape(shape_of)?;
-            let host = shape.column(&HOST_NAMES).or((shape.names.len() <= 1).then_some(0));
+    pub fn read(name: &OsStr, columns: &HostColumns, context: &ReadContext) -> Result<Self> {
+        list::open(name, "host list", context, |mut list| {
+            let (shape, host) = host_column::find(&mut list, columns.host)?;
             let reader = Reader {
-                host: host.ok_or_else(|| usage!("it has no column `host`, `domain` or `origin`: name one so"))?,
-                rank: shape.column(&["rank", "globalrank", "global_rank"]),
+                host,
+                is_reversed: shape.names.get(host..=host).is_some_and(|name| has_name(name, &REVERSED_NAMES)),
+                rank: shape.column(&["rank", "global_rank", "harmonicc_pos"]),
                 category: shape.column(&["category"]),
-                weight: shape.column(&["weight"]),
+                weight: columns.weight.map(|name| shape.asked_column(name)).transpose()?.or(shape.column(&["weight"])),
                 width: shape.names.len().max(1),
                 ..Reader::default()
             };
-            let sorter = Sorter::new(readers.workspace);
+            let sorter = Sorter::new(&context.runtime);
             list.each_row(&shape, || {
-                let (reader, mut feeder) = (&reader, sorter.feeder());
-                move |line, row: &Row| {
-                    if let Err(fault) = reader.take(row, &mut feeder) {
-                        reader.report(line, fault);
+                let (reader, mut buffer) = (&reader, sorter.buffer());
+                move |row: &Row| {
+                    if let Err(fault) = reader.take(row, &mut buffer) {
+                        reader.report(row.number, fault);
                     }
                 }
-            })?;
+            });
+            let columns_note = reader.columns_note(&shape);
             let is_weighted = reader.weight.is_some();
-            let mut faults = unlock(reader.faults);
+            let mut faults = reader.faults.into_inner();
             keep_first(&mut faults);
-            let mut spellings: Vec<_> = unlock(reader.categories).into_iter().collect();
+            let mut spellings: Vec<_> = reader.categories.into_inner().into_iter().collect();
             spellings.sort_by_cached_key(|(name, rows)| (name.to_lowercase(), Reverse(*rows), name.clone()));
             let is_overfull = spellings.len() > MOST_CATEGORIES;
             let mut categories: Vec<_> = spellings.into_iter().map(|(name, _)| (name.to_lowercase(), name)).collect();
@@ -113,35 +121,14 @@ impl HostList {
             Ok(Self {
                 source: Input::named(name).source,
                 runs: sorter.into_runs()?,
-                count,
                 tops: tops.filter(|_| reader.rank.is_some()).collect(),
                 categories,
                 is_weighted,
+                columns_note,
                 damage: damage.collect(),
             })
         })
     }
-}
-
-fn shape_of(sample: &[u8]) -> Result<Shape> {
-    let is_host = |cell: &String| host_in(cell.as_bytes()).is_ok() && cell.contains(char::is_alphabetic);
-    let first_row = find_header(sample, |cells| cells.iter().any(is_host));
-    let header = find_header(sample, |cells| has_name(cells, &HOST_NAMES) && !cells.iter().any(is_host));
-    // A title may be a file's name, which looks like a host.
-    if let Some(header) = header.filter(|header| first_row.as_ref().is_none_or(|row| header.line <= row.line + 3)) {
-        return Ok(Shape::under(header));
-    }
-    let Some(row) = first_row.filter(|row| row.names.len() > 1) else { return Ok(Shape::default()) };
-    let names = match &row.names[..row.named_width()] {
-        [_] => &["host"][..],
-        [rank, _] if whole_number(rank.as_bytes()).is_some() => &["rank", "host"],
-        _ => {
-            return Err(usage!(
-                "it has several columns and no header: add one, with `host` and any of `rank`, `category`, `weight`"
-            ));
-        }
-    };
-    Ok(Shape::headerless(row.layout, names.iter().map(|&name| name.into()).collect()))
 }
 
 fn host_in(text: &[u8]) -> Result<Origin<'_>, String> {
@@ -157,6 +144,7 @@ fn keep_first(faults: &mut Vec<(u64, String)>) {
 #[derive(Default)]
 struct Reader {
     host: usize,
+    is_reversed: bool,
     rank: Option<usize>,
     category: Option<usize>,
     weight: Option<usize>,
@@ -168,41 +156,56 @@ struct Reader {
 }
 
 impl Reader {
-    fn take(&self, row: &Row, feeder: &mut Feeder) -> Result<(), String> {
-        match row {
-            _ if row.get(0).starts_with(b"#") => return Ok(()),
-            Row::Faulty(_, fault) => return Err((*fault).into()),
-            Row::Csv(cells) if !cells.is_blank_from(self.width) => {
+    fn columns_note(&self, shape: &list::Shape) -> Option<String> {
+        let roles =
+            [("hosts", Some(self.host)), ("ranks", self.rank), ("categories", self.category), ("weights", self.weight)];
+        let describe =
+            |(role, column): (&str, Option<usize>)| Some(format!("{role} from {}", shape.quoted_names([column?])));
+        let used: Vec<_> = roles.into_iter().filter(|_| shape.names.len() > 1).filter_map(describe).collect();
+        let is_unused =
+            |&at: &usize| !shape.names[at].is_empty() && roles.iter().all(|(_, column)| *column != Some(at));
+        let unused = shape.quoted_names((0..shape.names.len()).filter(is_unused));
+        let rest = if unused.is_empty() { String::new() } else { format!(" These columns were not used: {unused}.") };
+        (!used.is_empty()).then(|| format!("The host list gave {}.{rest}", used.join(", ")))
+    }
+
+    fn take(&self, row: &Row, buffer: &mut SortBuffer) -> Result<(), String> {
+        match row.content {
+            _ if row.trimmed(0).starts_with(b"#") => return Ok(()),
+            Content::Faulty(_, fault) => return Err(fault.into()),
+            Content::Csv(cells) if !cells.is_blank_from(self.width) => {
                 return Err(format!("more than {} cells", self.width));
             }
             _ => {}
         }
-        let cell = |column: Option<usize>| column.map_or(&b""[..], |column| row.get(column));
-        let (origin, category) = (host_in(row.get(self.host))?, printable(cell(self.category)));
+        let cell = |column: Option<usize>| column.map_or(&b""[..], |column| row.trimmed(column));
+        let written = row.trimmed(self.host);
+        let unreversed = self.is_reversed.then(|| written.rsplit(|&byte| byte == b'.').collect::<Vec<_>>().join(&b'.'));
+        let (origin, category) = (host_in(unreversed.as_deref().unwrap_or(written))?, printable(cell(self.category)));
         let rank = match cell(self.rank) {
             b"" => None,
             text => Some(whole_number(text).ok_or_else(|| format!("the rank {} is not a whole number", quoted(text)))?),
         };
         let folded = category.to_lowercase();
-        let listed = Listed {
+        let listed = HostRow {
             rank,
             category: folded.as_bytes(),
-            weight: self.weight.map_or(Ok(1.0), |column| weight_in(row.get(column)))?,
+            weight: self.weight.map_or(Ok(1.0), |column| weight_in(row.trimmed(column)))?,
         };
         if !category.is_empty() {
-            let mut categories = lock(&self.categories);
+            let mut categories = self.categories.lock();
             if categories.len() <= MOST_CATEGORIES {
                 *categories.entry(category).or_default() += 1;
             }
         }
         self.count.fetch_add(1, Relaxed);
         self.last_rank.fetch_max(rank.unwrap_or(0), Relaxed);
-        feeder.push(|out| key::push_origin(&origin, Grouping::Site, out), |out| listed.push(out));
+        buffer.push(|out| key::push_origin(&origin, Grouping::Site, out), |out| listed.push(out));
         Ok(())
     }
 
     fn report(&self, line: u64, fault: String) {
-        let mut faults = lock(&self.faults);
+        let mut faults = self.faults.lock();
         faults.push((line, fault));
         if faults.len() > 2 * MOST_FAULTS {
             keep_first(&mut faults);

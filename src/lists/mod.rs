@@ -1,15 +1,17 @@
-//! The lists that users bring: URLs, agents and hosts, as lines, CSV or Parquet.
+//! The lists that users bring: URLs, agents and hosts, as lines, CSV, JSON Lines or Parquet.
 
 mod agents;
-mod catalogue;
+mod host_column;
 mod hosts;
 mod list;
 mod numbers;
+mod paths;
 mod url_column;
+mod url_indexes;
 mod urls;
 
-pub use agents::{Crawler, crawlers, refuse_header};
-pub use catalogue::{SETS, catalogue};
-pub use hosts::{HostList, Listed};
+pub use agents::{agents, near_misses};
+pub use hosts::{HostColumns, HostList, HostRow};
 pub use list::lines;
-pub use urls::{Paths, UrlList, UrlRow};
+pub use paths::{ListedPath, Paths};
+pub use urls::{UrlList, UrlOptions, UrlRow};

@@ -2,12 +2,14 @@
 
 use anyhow::Result;
 
-use super::list::{List, Shape, has_name, trim};
+use super::list::{List, Shape, has_name};
 use crate::{
     address::has_web_scheme,
-    dump::rows::csv::{Header, Layout, find_header, first_lines, normal_name, unquote},
     error::usage,
-    text::quoted,
+    io::rows::{
+        csv::{Header, find_header, first_lines},
+        is_same_name, trim,
+    },
 };
 
 const OTHER_NAMES: [&str; 10] = ["urls", "uri", "link", "links", "href", "loc", "address", "page", "path", "paths"];
@@ -18,38 +20,28 @@ fn is_url_or_path(cell: &[u8]) -> bool {
 
 /// `asked` is a column's name, or its number counted from 1.
 pub fn find(list: &mut List, asked: Option<&str>) -> Result<(Shape, usize)> {
-    let mut by_content = Vec::new();
-    let shape = list.shape(|sample| {
-        let shape = shape_of(sample, asked);
-        by_content = columns_with_urls(sample, &shape);
-        Ok(shape)
-    })?;
+    let shape = list.shape(|sample| Ok(shape_of(sample, asked)))?;
     let named = |is_wanted: &dyn Fn(&str) -> bool| {
-        (0..shape.names.len()).filter(|&index| is_wanted(&normal_name(&shape.names[index]))).collect::<Vec<_>>()
+        (0..shape.names.len()).filter(|&at| is_wanted(&shape.names[at])).collect::<Vec<_>>()
     };
-    let listed =
-        |columns: &[usize]| columns.iter().map(|&at| quoted(shape.names[at].as_bytes())).collect::<Vec<_>>().join(", ");
-    let all = named(&|_| true);
     let candidates = match asked {
-        Some(asked) => {
-            let by_number = asked.parse::<usize>().ok().filter(|number| (1..=all.len().max(1)).contains(number));
-            let by_name = shape.names.iter().position(|name| name == asked).or(shape.column(&[&normal_name(asked)]));
-            let has = if all.is_empty() { "it has no header".into() } else { format!("it has {}", listed(&all)) };
-            let column = by_name.or(by_number.map(|number| number - 1));
-            vec![column.ok_or_else(|| usage!("no column is {}; {has}", quoted(asked.as_bytes())))?]
-        }
-        None if all.len() <= 1 => vec![0],
+        Some(asked) => vec![shape.asked_column(asked)?],
+        None if shape.names.len() <= 1 => vec![0],
         None => {
-            let likely = named(&|name| OTHER_NAMES.contains(&name) || name.contains("url"));
-            [named(&|name| name == "url"), by_content, likely, all]
-                .into_iter()
-                .find(|found| !found.is_empty())
-                .unwrap_or_default()
+            let is_likely = |name: &str| {
+                OTHER_NAMES.iter().any(|other| is_same_name(name, other)) || name.to_lowercase().contains("url")
+            };
+            let by_content = shape.columns_with(list.sample(), is_url_or_path);
+            let choices = [named(&|name| is_same_name(name, "url")), by_content, named(&is_likely), named(&|_| true)];
+            choices.into_iter().find(|found| !found.is_empty()).unwrap_or_default()
         }
     };
     match candidates[..] {
         [column] => Ok((shape, column)),
-        _ => Err(usage!("the URL column is ambiguous among {}: choose one with --url-column", listed(&candidates))),
+        _ => Err(usage!(
+            "the URL column is ambiguous among {}: choose one with --url-column",
+            shape.quoted_names(candidates)
+        )),
     }
 }
 
@@ -58,11 +50,11 @@ fn shape_of(sample: &[u8], asked: Option<&str>) -> Shape {
     let first_url =
         first_lines(sample).find(|(_, line, _)| is_url_or_path(trim(line).strip_prefix(b"\"").unwrap_or(trim(line))));
     let above = &sample[..first_url.map_or(sample.len(), |(_, line, end)| end - line.len())];
-    let asked_name = asked.map(normal_name).filter(|name| name.parse::<usize>().is_err());
+    let asked_name = asked.filter(|name| name.parse::<usize>().is_err());
     let header_with = |names: &[&str]| {
         find_header(above, |cells| has_name(cells, names) && !cells.iter().any(|cell| has_web_scheme(cell.as_bytes())))
     };
-    let by_name = asked_name.and_then(|name| header_with(&[&name])).or_else(|| header_with(&["url"]));
+    let by_name = asked_name.and_then(|name| header_with(&[name])).or_else(|| header_with(&["url"]));
     if let Some(header) = by_name.or_else(|| header_with(&OTHER_NAMES)) {
         return Shape::under(header);
     }
@@ -86,27 +78,10 @@ fn shape_of(sample: &[u8], asked: Option<&str>) -> Shape {
     // With no header, a comma after a URL is part of that URL.
     let has_tabs = first_url.is_some_and(|(_, line, _)| trim(line).contains(&b'\t'));
     let is_quoted = first_url.is_some_and(|(_, line, _)| trim(line).starts_with(b"\""));
-    let layout = if has_tabs { Layout { separator: b'\t', ..layout } } else { layout };
+    let layout = if has_tabs { layout.with_separator(b'\t') } else { layout };
     let width = first_lines(sample).map(|(_, line, _)| layout.cells(line).len()).max().unwrap_or(1);
     if width > 1 && (has_tabs || is_quoted && row.names.len() > 1 || first_url.is_none() || asked.is_some()) {
         return Shape::headerless(layout, (1..=width).map(|number| format!("column_{number}")).collect());
     }
     Shape::default()
-}
-
-/// The columns in which at least half as many of the first rows have a URL as in the best.
-fn columns_with_urls(sample: &[u8], shape: &Shape) -> Vec<usize> {
-    let Some(layout) =
-        Layout::candidates(sample).into_iter().find(|layout| Some(layout.separator) == shape.separator())
-    else {
-        return Vec::new();
-    };
-    let mut counts = vec![0; shape.names.len()];
-    for (_, line, _) in first_lines(sample) {
-        for (count, cell) in counts.iter_mut().zip(layout.cells(line)) {
-            *count += u32::from(is_url_or_path(unquote(cell.as_bytes())));
-        }
-    }
-    let best = counts.iter().copied().max().unwrap_or(0).max(1);
-    (0..counts.len()).filter(|&column| 2 * counts[column] >= best).collect()
 }

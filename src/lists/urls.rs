@@ -1,188 +1,245 @@
 //! The URL list: absolute URLs sorted by origin, and paths to try on every origin.
 
-use std::{borrow::Cow, ffi::OsStr, sync::Mutex};
+use std::{
+    borrow::Cow,
+    ffi::{OsStr, OsString},
+    path::Path,
+};
 
 use anyhow::Result;
-use hashbrown::HashMap;
+use parking_lot::Mutex;
+use walkdir::WalkDir;
 
 use super::{
-    list::{self, Row, Shape},
+    Paths,
+    list::{self, List, Shape},
     url_column,
+    url_indexes::{self, Index},
 };
 use crate::{
     address::{
         Address, Fault, URL_LIMIT,
         key::{self, Grouping},
     },
-    dump::Readers,
     error::usage,
-    parallel::lock,
+    io::{
+        ReadContext, is_clutter, is_clutter_folder,
+        rows::{Content, Row, Values, trim},
+    },
     simd,
-    sort::{Feeder, Fields, Packing, Record, Runs, Sorter, put_bytes},
-    text::{grouped, quoted},
+    sort::{Fields, Packing, Record, Runs, SortBuffer, Sorter, put_bytes},
+    text::shown,
 };
 
-/// In place of the length of what follows the origin: the text is that alone.
+/// Stands in place of the length of what follows the origin, and says that the stored text is that alone.
 const USUAL_ORIGIN: u16 = u16::MAX;
-const MOST_PATHS: usize = 100_000;
-const MOST_PATH_BYTES: usize = 16 << 20;
-
-/// Distinct paths, each with where it was first given: a line of the list, or line 0 and a place among the options.
-#[derive(Default)]
-pub struct Paths {
-    places: HashMap<Vec<u8>, (u64, usize)>,
-    bytes: usize,
-}
-
-impl Paths {
-    pub fn given(paths: &[String]) -> Result<Self> {
-        let mut given = Self::default();
-        for (place, path) in (0..).zip(paths) {
-            if !path.starts_with('/') {
-                return Err(usage!(
-                    "--path {} does not start with `/`; whole URLs go in a file for --urls",
-                    quoted(path.as_bytes())
-                ));
-            }
-            given.add(path.as_bytes(), (0, place));
-        }
-        Ok(given)
-    }
-
-    fn is_overfull(&self) -> bool {
-        self.places.len() > MOST_PATHS || self.bytes > MOST_PATH_BYTES
-    }
-
-    fn add(&mut self, path: &[u8], place: (u64, usize)) {
-        if let Some(first) = self.places.get_mut(path) {
-            *first = place.min(*first);
-        } else if !self.is_overfull() {
-            self.bytes += path.len();
-            self.places.insert(path.into(), place);
-        }
-    }
-
-    /// Each path after its line.
-    pub fn in_order(self) -> Vec<(u64, Vec<u8>)> {
-        let mut paths: Vec<_> = self.places.into_iter().collect();
-        paths.sort_by_key(|(_, place)| *place);
-        paths.into_iter().map(|(path, (line, _))| (line, path)).collect()
-    }
-}
 
 #[derive(Default)]
 pub struct UrlList {
     pub runs: Runs,
-    /// The names of the other columns.
+    /// The names of the other columns, through all files.
     pub columns: Vec<String>,
-    /// The line and the fault of the first row that is no URL.
+    /// The number and the fault of the first row that is no URL.
     pub first_invalid: Option<(u64, Fault)>,
 }
 
+pub struct UrlOptions<'a> {
+    pub column: Option<&'a str>,
+    pub grouping: Grouping,
+    /// How many times each row will be answered.
+    pub questions: usize,
+}
+
 impl UrlList {
-    /// Reads the list, and adds the paths in it to `paths`. A row will be answered `fan_out` times.
-    pub fn read(
-        name: &OsStr,
-        column: Option<&str>,
-        grouping: Grouping,
-        fan_out: usize,
-        paths: &mut Paths,
-        readers: &Readers,
-    ) -> Result<Self> {
-        list::open(name, "URL list", readers, |mut list| {
-            let (shape, column) = url_column::find(&mut list, column)?;
-            let is_carried = |&index: &usize| index != column && !shape.names[index].is_empty();
-            let carried: Vec<_> = (0..shape.names.len()).filter(is_carried).collect();
-            let sorter = Sorter::packing(readers.workspace, Packing::Plain).finer(fan_out);
-            let reader = Reader {
-                shape: &shape,
-                column,
-                carried,
-                grouping,
-                paths: paths.into(),
-                first_invalid: Mutex::default(),
-            };
-            list.each_row(&shape, || {
-                let (reader, mut feeder) = (&reader, sorter.feeder());
-                move |line, row: &Row| reader.take(line, row, &mut feeder)
+    /// Reads the files and folders in `names` as one list, and adds the paths in it to `paths`.
+    pub fn read(names: &[OsString], options: &UrlOptions, paths: &mut Paths, context: &ReadContext) -> Result<Self> {
+        let sorter = Sorter::packing(&context.runtime, Packing::Plain).finer(options.questions);
+        let (mut list, mut last_row) = (Self::default(), 0);
+        for name in files_in(names)? {
+            list::open(&name, "URL list", context, |file| {
+                let found = Mutex::new(Found::default());
+                let file_list = FileList {
+                    sorter: &sorter,
+                    grouping: options.grouping,
+                    paths: paths.into(),
+                    last_row,
+                    found: &found,
+                };
+                file_list.read(file, options.column, &mut list.columns)?;
+                let Found { has_valid, first_invalid, last_line } = found.into_inner();
+                if let Some((line, fault)) = first_invalid.filter(|_| !has_valid) {
+                    return Err(usage!("none of its rows is a URL or a path (line {line}: {fault})"));
+                }
+                list.first_invalid = list.first_invalid.or(first_invalid.map(|(line, fault)| (last_row + line, fault)));
+                last_row += last_line;
+                paths.check_size()
             })?;
-            if lock(&reader.paths).is_overfull() {
-                let most = grouped(MOST_PATHS as u64);
-                return Err(usage!(
-                    "it has over {most} paths or 16 MiB of them, each to be tried on every host: give whole URLs"
-                ));
-            }
-            let columns = reader.carried.iter().map(|&index| shape.names[index].clone()).collect();
-            let first_invalid = *lock(&reader.first_invalid);
-            Ok(Self { runs: sorter.into_runs()?, columns, first_invalid })
-        })
+        }
+        Ok(Self { runs: sorter.into_runs()?, ..list })
     }
 }
 
-struct Reader<'a> {
-    shape: &'a Shape,
-    column: usize,
-    carried: Vec<usize>,
+/// Returns the files that `names` stand for, in order of name.
+fn files_in(names: &[OsString]) -> Result<Vec<OsString>> {
+    let (folders, mut files): (Vec<_>, Vec<_>) = names.iter().cloned().partition(|name| Path::new(name).is_dir());
+    for folder in folders {
+        let is_data = |entry: &walkdir::DirEntry| {
+            let is_passed_over = if entry.file_type().is_dir() { is_clutter_folder } else { is_clutter };
+            entry.depth() == 0 || !is_passed_over(OsStr::as_encoded_bytes(entry.file_name()))
+        };
+        let entries = WalkDir::new(&folder)
+            .follow_links(true)
+            .into_iter()
+            .filter_entry(is_data)
+            .collect::<Result<Vec<_>, _>>()?;
+        let before = files.len();
+        files.extend(
+            entries.into_iter().filter(|entry| !entry.file_type().is_dir()).map(|entry| entry.into_path().into()),
+        );
+        if files.len() == before {
+            return Err(usage!("the folder {} holds no URL list", shown(folder.as_ref())));
+        }
+    }
+    files.sort();
+    files.dedup();
+    Ok(files)
+}
+
+/// What one file has held so far.
+#[derive(Default)]
+struct Found {
+    has_valid: bool,
+    first_invalid: Option<(u64, Fault)>,
+    last_line: u64,
+}
+
+/// One file of the list, while it is being read.
+struct FileList<'a> {
+    sorter: &'a Sorter,
     grouping: Grouping,
     paths: Mutex<&'a mut Paths>,
-    first_invalid: Mutex<Option<(u64, Fault)>>,
+    /// The number of the last row of the earlier files.
+    last_row: u64,
+    found: &'a Mutex<Found>,
 }
 
-impl Reader<'_> {
-    /// The URL's text, or the row's with the reason why it has no URL.
-    #[inline]
-    fn url_in<'r>(&self, row: &'r Row) -> (Cow<'r, [u8]>, Option<Fault>) {
-        let width = self.shape.names.len();
-        match row {
-            Row::Faulty(text, fault) => ((*text).into(), Some(*fault)),
-            Row::Csv(cells) if !cells.is_blank_from(width) => {
-                if self.column + 1 < width {
-                    return (
-                        list::trim(cells.text).into(),
-                        Some("the row has more cells than the header: quote its URL"),
-                    );
+impl<'a> FileList<'a> {
+    fn read(&self, mut list: List, column: Option<&str>, columns: &mut Vec<String>) -> Result<()> {
+        if let Some(index) = &Index::of(list.sample()) {
+            list.each_row(&Shape::default(), || {
+                let (mut writer, mut values) = (self.writer(), Values::default());
+                move |row: &Row| {
+                    _ = index.url_in(row.raw(0), &mut values).map(|url| writer.write(row.number, url, None, |_| {}))
                 }
-                // Nothing can follow the last column, so these separators are the URL's own.
-                let parts: Vec<_> = (self.column..row.len()).map(|index| row.raw(index)).collect();
-                (list::trim(&parts.join(self.shape.separator().as_slice())).to_vec().into(), None)
-            }
-            _ => (row.get(self.column).into(), None),
+            });
+            return Ok(());
         }
+        if url_indexes::is_xml(list.sample())
+            && let List::Text(stream) = list
+        {
+            let (mut writer, mut numbers) = (self.writer(), 1..);
+            return url_indexes::each_in_sitemap(stream, |url| {
+                writer.write(numbers.next().unwrap_or(0), url, None, |_| {})
+            });
+        }
+        let (shape, column) = &url_column::find(&mut list, column)?;
+        let carried = &carry(shape, *column, columns);
+        list.each_row(shape, || {
+            let mut writer = self.writer();
+            move |row: &Row| {
+                let (url, fault) = url_in(row, shape, *column);
+                let cells = carried.iter().map(|index| index.map_or(&b""[..], |index| row.raw(index).trim_ascii()));
+                writer.write(row.number, &url, fault, |out| cells.for_each(|cell| put_bytes(out, cell)));
+            }
+        });
+        Ok(())
     }
 
-    #[inline]
-    fn take(&self, line: u64, row: &Row, feeder: &mut Feeder) {
-        let (url, fault) = self.url_in(row);
-        let fault = fault.or_else(|| {
-            (simd::holds(&url, |lanes| lanes.outside(0, 0x7F)) && str::from_utf8(&url).is_err())
-                .then_some("it is not UTF-8")
-        });
-        if fault.is_none() && url.starts_with(b"/") && !url.starts_with(b"//") && url.len() <= URL_LIMIT {
-            return lock(&self.paths).add(&url, (line, 0));
+    fn writer(&self) -> UrlWriter<'_, 'a> {
+        UrlWriter { file: self, buffer: self.sorter.buffer(), found: Found::default() }
+    }
+}
+
+/// Adds the other columns of a file to `columns`, and returns where the file has each of those.
+fn carry(shape: &Shape, url_column: usize, columns: &mut Vec<String>) -> Vec<Option<usize>> {
+    let mut carried = vec![None; columns.len()];
+    for (index, name) in shape.names.iter().enumerate().filter(|&(index, name)| index != url_column && !name.is_empty())
+    {
+        match (0..carried.len()).find(|&at| carried[at].is_none() && columns[at] == *name) {
+            Some(at) => carried[at] = Some(index),
+            None => {
+                columns.push(name.clone());
+                carried.push(Some(index));
+            }
         }
-        let address = fault.map_or_else(|| Address::parse(&url), Err).inspect_err(|&fault| {
-            let mut first = lock(&self.first_invalid);
-            *first = Some(first.unwrap_or((line, fault)).min((line, fault)));
-        });
-        let address = address.as_ref().ok();
-        feeder.push(
-            |out| key::push_list_row(address.map(|address| &address.origin), self.grouping, line, out),
+    }
+    carried
+}
+
+/// Returns the text of the URL, or the text of the row with the reason why it has no URL.
+#[inline]
+fn url_in<'r>(row: &Row<'r>, shape: &Shape, column: usize) -> (Cow<'r, [u8]>, Option<Fault>) {
+    match row.content {
+        Content::Faulty(text, fault) => (text[..text.len().min(URL_LIMIT)].into(), Some(fault)),
+        Content::Csv(cells) if !cells.is_blank_from(shape.names.len()) => {
+            if column + 1 < shape.names.len() {
+                return (trim(cells.text).into(), Some("the row has more cells than the header: quote its URL"));
+            }
+            // Nothing can follow the last column, so these separators are the URL's own.
+            let parts: Vec<_> = (column..cells.len()).map(|index| cells.get(index)).collect();
+            (trim(&parts.join(shape.layout().map(|layout| layout.separator).as_slice())).to_vec().into(), None)
+        }
+        _ => (row.trimmed(column).into(), None),
+    }
+}
+
+/// Takes the rows that one thread reads.
+struct UrlWriter<'w, 'a> {
+    file: &'w FileList<'a>,
+    buffer: SortBuffer<'w>,
+    found: Found,
+}
+
+impl UrlWriter<'_, '_> {
+    #[inline]
+    fn write(&mut self, line: u64, url: &[u8], fault: Option<Fault>, other_cells: impl FnOnce(&mut Vec<u8>)) {
+        let is_binary = || simd::holds(url, |lanes| lanes.outside(0, 0x7F)) && str::from_utf8(url).is_err();
+        let (fault, row) = (fault.or_else(|| is_binary().then_some("it is not UTF-8")), self.file.last_row + line);
+        self.found.last_line = line;
+        if fault.is_none() && url.starts_with(b"/") && !url.starts_with(b"//") && url.len() <= URL_LIMIT {
+            self.found.has_valid = true;
+            return self.file.paths.lock().add(url, (row, 0));
+        }
+        let address = fault.map_or_else(|| Address::parse(url), Err);
+        let address =
+            address.as_ref().inspect_err(|&&fault| _ = self.found.first_invalid.get_or_insert((line, fault))).ok();
+        self.found.has_valid |= address.is_some();
+        self.buffer.push(
+            |out| key::push_list_row(address.map(|address| &address.origin), self.file.grouping, row, out),
             |out| {
                 // Most URLs spell their origin as the key does, and a long list is the bulk of a job's memory.
                 let rest = address.map_or(0, |address| address.rest.len());
                 let is_usual = address.is_some_and(|address| address.origin.is_spelt_as(&url[..url.len() - rest]));
                 out.extend_from_slice(&(if is_usual { USUAL_ORIGIN } else { rest as u16 }).to_le_bytes());
-                let text = if is_usual { &url[url.len() - rest..] } else { &url };
-                put_bytes(out, text);
-                self.carried.iter().for_each(|&index| put_bytes(out, row.raw(index).trim_ascii()));
+                put_bytes(out, if is_usual { &url[url.len() - rest..] } else { url });
+                other_cells(out);
             },
         );
     }
 }
 
+impl Drop for UrlWriter<'_, '_> {
+    fn drop(&mut self) {
+        let mut all = self.file.found.lock();
+        all.has_valid |= self.found.has_valid;
+        all.first_invalid = all.first_invalid.into_iter().chain(self.found.first_invalid).min();
+        all.last_line = all.last_line.max(self.found.last_line);
+    }
+}
+
 /// A row of the list, as its runs hold it.
 pub struct UrlRow<'a> {
-    pub line: u64,
+    pub row: u64,
     /// The URL, where the list spells its origin in an unusual way.
     written: Option<&'a [u8]>,
     /// What follows the origin.
@@ -195,17 +252,12 @@ impl<'a> UrlRow<'a> {
     pub fn of(record: &Record<'a>) -> Self {
         let mut fields = Fields(record.value());
         let (rest, text) = (u16::from_le_bytes(fields.array()), fields.bytes());
-        let line = record.key().last_chunk().map_or(0, |&line| u64::from_be_bytes(line));
+        let row = record.key().last_chunk().map_or(0, |&row| u64::from_be_bytes(row));
         let written = (rest != USUAL_ORIGIN).then_some(text);
-        Self {
-            line,
-            written,
-            rest: written.map_or(text, |url| &url[url.len() - usize::from(rest)..]),
-            others: fields.0,
-        }
+        Self { row, written, rest: written.map_or(text, |url| &url[url.len() - usize::from(rest)..]), others: fields.0 }
     }
 
-    /// The URL as the list gave it. `text` starts with the `origin_length` bytes of the row's origin, and keeps them.
+    /// Returns the URL as the list gave it. `text` starts with the `origin_length` bytes of the row's origin, and keeps them.
     #[inline]
     pub fn url<'t>(&self, text: &'t mut Vec<u8>, origin_length: usize) -> &'t [u8]
     where
@@ -218,8 +270,9 @@ impl<'a> UrlRow<'a> {
         })
     }
 
+    /// Returns the cells of the other columns, and then empty cells without end.
     pub fn other_cells(&self) -> impl Iterator<Item = &'a [u8]> {
         let mut fields = Fields(self.others);
-        std::iter::from_fn(move || (!fields.0.is_empty()).then(|| fields.bytes()))
+        std::iter::repeat_with(move || if fields.0.is_empty() { b"" } else { fields.bytes() })
     }
 }

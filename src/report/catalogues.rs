@@ -4,17 +4,17 @@ use askama::Template;
 
 use super::grid::Grid;
 use crate::{
-    lists::{SETS, catalogue},
+    agents::{Agent, catalogue},
     violations::{Class, Description, Violation},
 };
 
+/// Returns the catalogue as CSV, which `--agents` can read back.
 pub fn agents() -> String {
-    let rows = catalogue().iter().map(|crawler| {
-        let set = SETS.iter().find(|(_, purposes)| purposes.contains(&&*crawler.purpose)).map_or("", |(set, _)| set);
-        let fallback = if crawler.obeys_wildcard { crawler.fallbacks.join(", ") } else { "none, not even *".into() };
-        vec![crawler.name.clone(), crawler.operator.clone(), crawler.purpose.clone(), set.into(), fallback]
-    });
-    Grid::new(&["Name", "Operator", "Purpose", "Set", "Fallback"], rows).plain(usize::MAX).to_string()
+    let row = |agent: &Agent| {
+        let wildcard = if agent.obeys_wildcard { "obeyed" } else { "ignored" };
+        format!("{},{},{},{},{wildcard}\n", agent.name, agent.operator, agent.purpose, agent.fallbacks.join(";"))
+    };
+    ["name,operator,purpose,fallback,wildcard\n".into()].into_iter().chain(catalogue().iter().map(row)).collect()
 }
 
 fn kinds() -> impl Iterator<Item = &'static Description> {

@@ -1,100 +1,96 @@
 //! The summary and the report of a diff.
 
-use std::cmp::Reverse;
-
 use askama::Template;
 
-use super::{Method, Report, grid::Grid};
+use super::{
+    Method, Report,
+    events::{self, newest},
+    grid::Grid,
+    method::dates,
+};
 use crate::{
-    robots::Verdict,
-    survey::{
-        Questions,
-        diff::{Transitions, is_change},
-    },
-    text::{counted, grouped, printable},
+    analysis::diff::Differences,
+    evaluate::Questions,
+    text::{counted, grouped},
 };
 
-const DISALLOWED: usize = Verdict::Disallowed as usize;
+const MOST_BARS: usize = 15;
+const DOUBTFUL: &str = "A doubtful change leads to an empty or HTML body, a 401 or a 403, or only undoes such a change. \
+    That is often a firewall, so it is in no other column.";
 
 #[derive(Template)]
 #[template(path = "diff.html")]
 pub struct DiffReport<'a> {
-    pub transitions: &'a [Transitions],
+    pub found: &'a Differences,
     pub questions: &'a Questions,
     pub method: Method,
     pub has_urls: bool,
 }
 
+/// The hosts that ceased and that began to block one agent, each with the length of its bar in percent.
+struct Balance {
+    agent: String,
+    opened: (String, u64),
+    closed: (String, u64),
+}
+
 impl Report for DiffReport<'_> {
     fn hosts(&self) -> u64 {
-        self.count(|_, _| true)
+        self.found.hosts()
     }
 
     fn findings(&self) -> String {
         format!(
-            "Compared {}, of which {} unknown or unreachable on a side.\n\n{}\n\
-             Doubtful changes are to or from an empty or HTML body, and are in no other column.\n{}\n",
-            self.population(),
-            self.gaps(),
+            "{}\n{}\n\n{}\n{DOUBTFUL}\n\n{}",
+            self.finding(),
+            self.coverage(),
             self.changes().plain(12),
-            self.method.notes.iter().map(|note| format!("{note}\n")).collect::<String>()
+            self.method.plain_notes()
         )
     }
 }
 
 impl DiffReport<'_> {
-    fn count(&self, is_counted: impl Fn(usize, usize) -> bool) -> u64 {
-        self.transitions[0].count(is_counted).iter().sum()
-    }
-
     fn population(&self) -> String {
         counted(self.hosts(), self.method.unit)
     }
 
-    fn gaps(&self) -> String {
-        match self.count(|old, new| old.max(new) > DISALLOWED) {
-            1 => "1 is".into(),
-            gaps => format!("{} are", grouped(gaps)),
-        }
+    fn finding(&self) -> String {
+        let (events, first) = (&self.found.events, events::ranked(&self.found.events)[0]);
+        let ([closed, opened, ..], by_name) =
+            (events.counts[first].map(grouped), grouped(events.closed_by_name[first]));
+        format!(
+            "Of {}, {closed} began to block {} ({by_name} by name), and {opened} ceased to.",
+            self.population(),
+            self.questions.label(first)
+        )
     }
 
-    /// Each question's label and transitions, those most newly blocked by name first.
-    fn ranked(&self) -> Vec<(String, &Transitions)> {
-        let labels = self.questions.iter().map(|(crawler, dialect)| self.questions.label(crawler, dialect));
-        let mut ranked: Vec<_> = labels.zip(self.transitions).collect();
-        ranked.sort_by_key(|(_, transitions)| Reverse(transitions.newly_named));
-        ranked
+    fn coverage(&self) -> String {
+        let (gaps, [old, new]) = (self.found.gaps(), self.found.provenance.each_ref().map(dates));
+        format!(
+            "{} {} unknown or unreachable on a side.\nBefore: {old}\nAfter: {new}",
+            grouped(gaps),
+            if gaps == 1 { "is" } else { "are" }
+        )
     }
 
     fn changes(&self) -> Grid {
-        let headings = [
-            "Agent",
-            "#Began to block",
-            "#of them by name",
-            "#Ceased to block",
-            "#Other changes",
-            "#Doubtful",
-            "#URLs changed",
-        ];
-        let width = headings.len() - usize::from(!self.has_urls);
-        let row = |(label, transitions): (String, &Transitions)| {
-            let [all, doubtful] = transitions.count(is_change);
-            let [began, _] = transitions.count(|old, new| is_change(old, new) && new == DISALLOWED);
-            let [ceased, _] = transitions.count(|old, new| is_change(old, new) && old == DISALLOWED);
-            let counts = [began, transitions.newly_named, ceased, all - began - ceased, doubtful, transitions.urls];
-            [label].into_iter().chain(counts.map(grouped)).take(width).collect()
-        };
-        Grid::new(&headings[..width], self.ranked().into_iter().map(row))
+        events::counts(&self.found.events, self.questions, self.has_urls.then_some(&self.found.changed_urls))
     }
 
-    fn examples(&self) -> Grid {
-        let row = |(label, transitions): (String, &Transitions)| {
-            let origins: Vec<_> = transitions.examples.iter().map(|(_, origin)| printable(origin)).collect();
-            vec![label, grouped(transitions.newly_named), origins.join(", ")]
+    fn balances(&self) -> Vec<Balance> {
+        let counts = &self.found.events.counts;
+        let shown: Vec<_> = events::ranked(&self.found.events)
+            .into_iter()
+            .filter(|&it| counts[it][..2] != [0, 0])
+            .take(MOST_BARS)
+            .collect();
+        let longest = shown.iter().flat_map(|&question| &counts[question][..2]).copied().max().unwrap_or(1);
+        let balance = |&question: &usize| {
+            let [closed, opened, ..] = counts[question].map(|count| (grouped(count), 70 * count / longest));
+            Balance { agent: self.questions.label(question), opened, closed }
         };
-        Grid::new(
-            &["Agent", "#Hosts", "The first of them"],
-            self.ranked().into_iter().filter(|(_, it)| it.newly_named > 0).take(20).map(row),
-        )
+        shown.iter().map(balance).collect()
     }
 }

@@ -4,13 +4,13 @@ use std::fmt;
 
 use serde::Serialize;
 
+use super::history::Version;
 use crate::{
-    corpus::{Ending, Hop, Outcome},
-    lists::Crawler,
-    robots::Dialect,
-    survey::{Judge, Questions, Ruling},
+    agents::Agent,
+    corpus::Outcome,
+    evaluate::{Evaluated, Questions, UrlMatcher},
     text::{grouped, printable},
-    violations::Checker,
+    violations::{Finding, shortened},
 };
 
 /// People see this many occurrences of one kind of violation; JSON has them all.
@@ -18,7 +18,6 @@ const MOST_SHOWN: usize = 5;
 
 #[derive(Serialize)]
 pub struct Explanation {
-    /// The origin, or the name of a lone file.
     origin: String,
     chain: Vec<Hop>,
     outcome: &'static str,
@@ -28,6 +27,26 @@ pub struct Explanation {
     verdicts: Vec<HostAnswer>,
     urls: Vec<UrlAnswer>,
     violations: Vec<Cited>,
+    history: Vec<Version>,
+}
+
+/// One fetch in a chain of redirects. The status and the source are `None` if the corpus lacks its URL.
+#[derive(Serialize)]
+pub struct Hop {
+    pub url: String,
+    pub status: Option<u16>,
+    pub source: Option<String>,
+}
+
+/// The file to explain, and where it came from.
+#[derive(Default)]
+pub struct Subject<'a> {
+    /// The origin, or the name of a lone file.
+    pub title: String,
+    pub chain: Vec<Hop>,
+    pub history: Vec<Version>,
+    pub bytes: Option<u32>,
+    pub content_type: &'a [u8],
 }
 
 #[derive(Serialize, PartialEq)]
@@ -45,6 +64,7 @@ struct HostAnswer {
     crawl_delay: Option<f64>,
     /// The User-agent line of each group chosen.
     groups: Vec<Line>,
+    closed: Option<bool>,
 }
 
 #[derive(Serialize)]
@@ -70,71 +90,67 @@ struct Cited {
 
 impl Explanation {
     /// Each of `urls` is its text, and what follows its origin.
-    pub fn new(
-        origin: String,
-        chain: Vec<Hop>,
-        ending: &Ending,
-        urls: &[(&str, &[u8])],
-        questions: &Questions,
-    ) -> Self {
-        let (mut judge, body) = (Judge::new(questions), ending.body.ok());
-        judge.open(Some(ending));
-        let host_answer = |((crawler, dialect), ruling): ((&Crawler, Dialect), &Ruling)| {
-            let (reading, has_groups) = (judge.robots.reading(dialect), judge.outcome == Outcome::Rules);
-            let lines: Vec<_> =
-                if has_groups { reading.lines_of(&reading.choose(&crawler.agent())).collect() } else { Vec::new() };
+    pub fn new(subject: Subject, evaluation: &Evaluated, urls: &[(&str, &[u8])], questions: &Questions) -> Self {
+        let (robots, outcome) = (&evaluation.robots, evaluation.outcome);
+        let host_answer = |(question, (agent, dialect)): (usize, (&Agent, _))| {
+            let (answer, rule_set) = (&evaluation.answers[question], robots.rule_set(dialect));
+            let choice = (outcome == Outcome::Rules).then(|| rule_set.choose(questions.names(question)));
+            let lines = choice.iter().flat_map(|choice| rule_set.lines_of(choice));
             HostAnswer {
-                agent: printable(crawler.name.as_bytes()),
+                agent: printable(agent.name.as_bytes()),
                 dialect: dialect.name(),
-                verdict: ruling.verdict.name(),
-                basis: ruling.host_why().name(),
-                crawl_delay: ruling.crawl_delay,
-                groups: lines
-                    .into_iter()
-                    .map(|line| Line { line, text: printable(judge.robots.directive(dialect, line)) })
-                    .collect(),
+                verdict: answer.verdict.name(),
+                basis: answer.basis().name(),
+                crawl_delay: answer.crawl_delay.map(|delay| delay.seconds),
+                groups: lines.map(|line| Line { line, text: printable(robots.directive(dialect, line)) }).collect(),
+                closed: answer.is_closed,
             }
         };
-        let verdicts: Vec<_> = questions.iter().zip(&judge.rulings).map(host_answer).collect();
-        let mut answers = Vec::new();
+        let verdicts: Vec<_> = questions.iter().enumerate().map(host_answer).collect();
+        let (mut answers, mut matcher) = (Vec::new(), UrlMatcher::new(evaluation.clone()));
         for (url, rest) in urls {
-            judge.try_url(rest);
-            answers.extend(verdicts.iter().zip(&judge.rulings).map(|(host, ruling)| {
-                let (verdict, rule) = judge.decision(ruling);
-                let (line, rule) = rule.map(|(line, text)| (line, printable(text))).unzip();
-                let (url, agent) = (printable(url.as_bytes()), host.agent.clone());
-                UrlAnswer {
-                    url,
-                    agent,
-                    dialect: host.dialect,
-                    verdict: verdict.name(),
-                    basis: ruling.why.name(),
-                    line,
-                    rule,
-                }
+            matcher.try_url(rest, &questions.dialects);
+            answers.extend(verdicts.iter().enumerate().map(|(question, host)| {
+                let answer = matcher.answer(question);
+                let (line, rule) = answer.rule.map(|(line, text)| (line, printable(text))).unzip();
+                let (url, agent, verdict) = (printable(url.as_bytes()), host.agent.clone(), answer.verdict.name());
+                UrlAnswer { url, agent, dialect: host.dialect, verdict, basis: answer.basis.name(), line, rule }
             }));
         }
-        let mut violations = Vec::new();
-        if let Some(body) = body {
-            violations.extend(Checker::default().check(&judge.robots, body.content_type).iter().map(|finding| {
-                let (kind, text) =
-                    (finding.violation.describe(), printable(finding.text(&judge.robots, body.content_type)));
-                Cited {
-                    violation: kind.id,
-                    class: kind.class.name(),
-                    line: finding.line,
-                    text,
-                    reason: kind.reason,
-                    fix: kind.fix,
-                }
-            }));
+        let cite = |finding: &Finding, text: &[u8]| {
+            let kind = finding.violation.describe();
+            Cited {
+                violation: kind.id,
+                class: kind.class.name(),
+                line: finding.line,
+                text: printable(text),
+                reason: kind.reason,
+                fix: kind.fix,
+            }
+        };
+        let of_header = evaluation
+            .header_finding(subject.content_type)
+            .map(|finding| cite(&finding, shortened(subject.content_type)));
+        let violations = of_header
+            .into_iter()
+            .chain(evaluation.findings.iter().map(|finding| cite(finding, finding.text(robots))))
+            .collect();
+        let Subject { title: origin, chain, history, bytes, .. } = subject;
+        Self {
+            origin,
+            chain,
+            outcome: outcome.name(),
+            meaning: outcome.meaning(),
+            bytes,
+            verdicts,
+            urls: answers,
+            violations,
+            history,
         }
-        let (outcome, meaning) = (judge.outcome.name(), judge.outcome.meaning());
-        Self { origin, chain, outcome, meaning, bytes: body.map(|body| body.size), verdicts, urls: answers, violations }
     }
 }
 
-/// One line if all dialects say the same, else one for each.
+/// Writes one line if all dialects say the same, else one for each.
 fn side_by_side(f: &mut fmt::Formatter, subject: &str, answers: &[(&str, String)]) -> fmt::Result {
     if answers.iter().all(|(_, answer)| *answer == answers[0].1) {
         return writeln!(f, "  {subject}: {}", answers[0].1);
@@ -148,7 +164,12 @@ impl HostAnswer {
         let lines: Vec<_> = self.groups.iter().map(|Line { line, text }| format!("line {line} `{text}`")).collect();
         let groups = if lines.is_empty() { String::new() } else { format!(": {}", lines.join(", ")) };
         let delay = self.crawl_delay.map(|seconds| format!("; Crawl-delay {seconds}")).unwrap_or_default();
-        format!("{} ({}{groups}{delay})", self.verdict, self.basis)
+        let closed = if self.verdict == "partial" && self.closed == Some(true) {
+            ", and a block but for its exceptions"
+        } else {
+            ""
+        };
+        format!("{}{closed} ({}{groups}{delay})", self.verdict, self.basis)
     }
 }
 
@@ -190,6 +211,10 @@ impl fmt::Display for Explanation {
                     &urls.iter().map(|url| (url.dialect, url.sentence())).collect::<Vec<_>>(),
                 )?;
             }
+        }
+        if !self.history.is_empty() {
+            writeln!(f, "\nHistory")?;
+            self.history.iter().try_for_each(|version| write!(f, "{version}"))?;
         }
         let mut seen = std::collections::BTreeMap::<_, usize>::new();
         for Cited { violation, class, line, text, reason, fix } in &self.violations {

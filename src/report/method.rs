@@ -3,9 +3,11 @@
 use askama::Template;
 
 use crate::{
-    corpus::Corpus,
-    survey::{Forbidden, Material, Per, Questions},
-    text::{counted, printable},
+    analysis::{Analysis, Per, Provenance},
+    corpus::Timeframe,
+    evaluate::Forbidden,
+    text::{counted, grouped, printable},
+    time,
 };
 
 #[derive(Template)]
@@ -17,37 +19,88 @@ pub struct Method {
     /// What a row is: an origin, a host, a site or a listed host.
     pub(super) unit: &'static str,
     pub(super) notes: Vec<String>,
-    damage: String,
+    pub(super) damaged_places: u64,
     host_list: Option<String>,
     dialects: Vec<&'static str>,
     is_forbidden_allowed: bool,
 }
 
 impl Method {
-    pub fn new(names: &[String], damaged_places: usize, questions: &Questions, material: &Material) -> Self {
-        let total = |count: fn(&Corpus) -> u64| material.corpora.iter().map(count).sum::<u64>();
-        let (captures, files) =
-            (total(|corpus| corpus.totals.captures), total(|corpus| corpus.totals.inputs.len() as u64));
+    pub fn new(names: &[String], analysis: &Analysis) -> Self {
+        let (totals, questions) = (|| analysis.corpora.iter().map(|linked| &linked.corpus.totals), analysis.questions);
+        let (captures, files) = (totals().map(|it| it.captures).sum(), totals().map(|it| it.inputs.len() as u64).sum());
+        // `diff SNAPSHOT` reads one input as both its sides.
+        let sides = if names.len() < analysis.corpora.len() { 2 } else { 1 };
         let mut inputs: Vec<_> = names.iter().take(5).map(|name| printable(name.as_bytes())).collect();
         inputs.extend((names.len() > 5).then(|| format!("{} more", names.len() - 5)));
         let unnameable = printable(questions.unnameable().join(", ").as_bytes());
-        let note = format!(
+        let google_note = format!(
             "The google dialect cuts a name in a file at its first digit, dot or space, so no file names {unnameable}."
         );
+        let other_notes = [
+            (!unnameable.is_empty()).then_some(google_note),
+            analysis.hosts.and_then(|hosts| hosts.columns_note.clone()),
+        ];
         Self {
             inputs,
-            extent: format!("{} in {}", counted(captures, "capture"), counted(files, "input")),
-            unit: match material.per {
-                _ if material.hosts.is_some() => "listed host",
+            extent: format!(
+                "{} in {}",
+                counted(u64::div_ceil(captures, sides), "capture"),
+                counted(u64::div_ceil(files, sides), "input")
+            ),
+            unit: match analysis.per {
+                _ if analysis.hosts.is_some() => "listed host",
                 Per::Origin => "origin",
                 Per::Host => "host",
                 Per::Site => "site",
             },
-            notes: (!unnameable.is_empty()).then_some(note).into_iter().collect(),
-            damage: counted(damaged_places as u64, "damaged place"),
-            host_list: material.hosts.map(|hosts| printable(hosts.source.as_bytes())),
+            notes: timeframe_notes(&analysis.corpora[0].corpus.timeframe)
+                .into_iter()
+                .chain(other_notes)
+                .flatten()
+                .collect(),
+            damaged_places: 0,
+            host_list: analysis.hosts.map(|hosts| printable(hosts.source.as_bytes())),
             dialects: questions.dialects.iter().map(|dialect| dialect.name()).collect(),
             is_forbidden_allowed: questions.forbidden == Forbidden::Allowed,
         }
+    }
+
+    pub fn with_damage(self, damaged_places: u64) -> Self {
+        Self { damaged_places, ..self }
+    }
+
+    /// Returns the notes for a terminal, each as a paragraph.
+    pub(super) fn plain_notes(&self) -> String {
+        self.notes.iter().map(|note| format!("{note}\n\n")).collect()
+    }
+}
+
+fn timeframe_notes(timeframe: &Timeframe) -> [Option<String>; 3] {
+    [
+        timeframe
+            .as_of
+            .map(|time| format!("Only captures up to {} count.", time::text(time - time.rem_euclid(time::SECOND)))),
+        timeframe
+            .uses_last_known
+            .then(|| "An origin that ends in an outage or another gap is judged by its last known answer.".into()),
+        timeframe.max_age.map(|age| {
+            format!("An answer that is older than {} is stale, and counts as unknown.", time::duration_text(age))
+        }),
+    ]
+}
+
+/// Returns a sentence that gives the dates of the captures that counted.
+pub(super) fn dates(Provenance { span, undated, .. }: &Provenance) -> String {
+    let rest = if *undated > 0 {
+        format!(", and {} no date", if *undated == 1 { "1 has".into() } else { grouped(*undated) + " have" })
+    } else {
+        String::new()
+    };
+    match span.map(|(first, last)| (time::date_of(first), time::date_of(last))) {
+        None if *undated == 0 => "No capture counted.".into(),
+        None => "The captures that counted have no dates.".into(),
+        Some((first, last)) if first == last => format!("The captures that counted are from {first}{rest}."),
+        Some((first, last)) => format!("The captures that counted are from {first} to {last}{rest}."),
     }
 }

@@ -1,32 +1,29 @@
 //! Results for people: the closing summary, `report.html`, explanations and catalogues.
 
 mod catalogues;
+mod chart;
 mod diff;
+mod events;
 mod explanation;
 mod grid;
+mod history;
 mod method;
 mod scan;
-
-use std::path::Path;
+mod trend;
 
 pub use catalogues::{agents, violations, violations_page};
 pub use diff::DiffReport;
-pub use explanation::Explanation;
+pub use events::alerts;
+pub use explanation::{Explanation, Hop, Subject};
+pub use history::versions;
 pub use method::Method;
 pub use scan::ScanReport;
+pub use trend::TrendReport;
 
-use crate::text::shown;
-
-/// What a survey has found. As a template, it is `report.html`.
+/// What an analysis has found. As a template, it is `report.html`.
 pub trait Report: askama::Template {
     fn hosts(&self) -> u64;
 
+    /// Returns the summary for a terminal.
     fn findings(&self) -> String;
-
-    /// The summary for a terminal.
-    fn text(&self, out: &Path, tables: &[(String, u64)]) -> String {
-        let names: Vec<_> = tables.iter().map(|(name, _)| &**name).collect();
-        let (findings, out, names) = (self.findings(), shown(out), names.join(", "));
-        format!("{findings}Results are in {out}: open report.html first.\n  {names}, run.json\n")
-    }
 }

@@ -2,14 +2,15 @@
 
 use xxhash_rust::xxh3::xxh3_64;
 
-use super::{Dialect, Holds};
+use super::{ByteClasses, Dialect};
 use crate::simd::{self, Lanes};
 
 pub(super) const WILDCARD: &[u8] = b"*";
 
 /// The name that a User-agent line's value gives under `dialect`; empty if it names no one.
 pub(super) fn name_in(value: &[u8], dialect: Dialect) -> &[u8] {
-    if value.first() == Some(&b'*') && value.get(1).is_none_or(|&next| Holds::byte(next).any(Holds::SPACE)) {
+    if value.first() == Some(&b'*') && value.get(1).is_none_or(|&next| ByteClasses::byte(next).any(ByteClasses::SPACE))
+    {
         return WILDCARD;
     }
     let end = match dialect {
@@ -40,15 +41,15 @@ impl Name {
     }
 }
 
-/// A crawler that asks which rules are meant for it.
+/// The names under which a crawler looks for its groups.
 #[derive(Clone, Debug)]
-pub struct Agent {
+pub struct AgentNames {
     /// For each dialect: its own name, then its fallbacks.
     names: [Vec<Name>; Dialect::ALL.len()],
     pub(super) obeys_wildcard: bool,
 }
 
-impl Agent {
+impl AgentNames {
     pub fn new(name: &str, fallbacks: &[String], obeys_wildcard: bool) -> Self {
         let names = Dialect::ALL.map(|dialect| {
             let all = std::iter::once(name).chain(fallbacks.iter().map(String::as_str));

@@ -1,7 +1,10 @@
+//! The three ways to read a robots.txt.
+
 use std::fmt;
 
 /// A way to read a robots.txt.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, clap::ValueEnum)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, strum::IntoStaticStr, strum::VariantArray)]
+#[strum(serialize_all = "kebab-case")]
 pub enum Dialect {
     /// The standard: the longest matching rule wins
     #[default]
@@ -18,11 +21,7 @@ impl Dialect {
 
     /// The name used in options and tables.
     pub fn name(self) -> &'static str {
-        match self {
-            Self::Rfc9309 => "rfc9309",
-            Self::Google => "google",
-            Self::FirstMatch => "first-match",
-        }
+        self.into()
     }
 }
 

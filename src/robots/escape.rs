@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 
-use super::{Dialect, Holds};
+use super::{ByteClasses, Dialect};
 use crate::simd;
 
 /// Whether `text` starts with `%` and two hex digits.
@@ -33,7 +33,7 @@ fn recode(text: &[u8], encoded: u8, respell: impl Fn(u8, &[u8], &mut Vec<u8>), o
                 respell(byte, &rest[..3], out);
                 rest = &rest[2..];
             }
-            None if first != b'%' && Holds::byte(first).any(encoded) => push_escaped(first, out),
+            None if first != b'%' && ByteClasses::byte(first).any(encoded) => push_escaped(first, out),
             None => out.push(first),
         }
         rest = &rest[1..];
@@ -42,7 +42,7 @@ fn recode(text: &[u8], encoded: u8, respell: impl Fn(u8, &[u8], &mut Vec<u8>), o
 
 #[inline(always)]
 fn may_be_encoded(lanes: simd::Lanes) -> u32 {
-    Holds::candidates(lanes) | lanes.any_of(b"*")
+    ByteClasses::candidates(lanes) | lanes.any_of(b"*")
 }
 
 /// RFC 3986, section 6.2.2: unreserved characters are decoded, and hex digits upper-cased.
@@ -50,18 +50,18 @@ fn normal_escape(byte: u8, _: &[u8], out: &mut Vec<u8>) {
     if byte.is_ascii_alphanumeric() || b"-._~".contains(&byte) { out.push(byte) } else { push_escaped(byte, out) }
 }
 
-const UNPRINTABLE: u8 = Holds::SPACE | Holds::CONTROL | Holds::NON_ASCII;
-const NOT_IN_PATTERN: u8 = UNPRINTABLE | Holds::ESCAPE | Holds::DOLLAR;
+const UNPRINTABLE: u8 = ByteClasses::SPACE | ByteClasses::CONTROL | ByteClasses::NON_ASCII;
+const NOT_IN_PATTERN: u8 = UNPRINTABLE | ByteClasses::ESCAPE | ByteClasses::DOLLAR;
 
 /// Whether a pattern is its own normal form in every dialect.
-pub(super) fn is_plain(holds: Holds) -> bool {
-    !holds.any(NOT_IN_PATTERN)
+pub(super) fn is_plain(classes: ByteClasses) -> bool {
+    !classes.any(NOT_IN_PATTERN)
 }
 
 /// Appends a pattern whose final `$` is already taken off.
 pub(super) fn push_pattern(pattern: &[u8], dialect: Dialect, out: &mut Vec<u8>) {
     match dialect {
-        Dialect::Google => recode(pattern, Holds::NON_ASCII, |byte, _, out| push_escaped(byte, out), out),
+        Dialect::Google => recode(pattern, ByteClasses::NON_ASCII, |byte, _, out| push_escaped(byte, out), out),
         _ => recode(pattern, NOT_IN_PATTERN, normal_escape, out),
     }
 }
@@ -75,7 +75,7 @@ pub fn spell_request(path: &[u8], dialect: Dialect) -> Cow<'_, [u8]> {
     let mut out = Vec::with_capacity(path.len() + 16);
     match dialect {
         Dialect::Google => recode(path, UNPRINTABLE, |_, written, out| out.extend_from_slice(written), &mut out),
-        _ => recode(path, NOT_IN_PATTERN | Holds::STAR, normal_escape, &mut out),
+        _ => recode(path, NOT_IN_PATTERN | ByteClasses::STAR, normal_escape, &mut out),
     }
     out.into()
 }

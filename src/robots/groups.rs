@@ -3,7 +3,9 @@
 use memchr::memrchr;
 use xxhash_rust::xxh3::xxh3_64;
 
-use super::{Dialect, Holds, Key, Kind, Line, PolicyId, Rule, Span, Tokens, agent, escape, rule::Shape};
+use super::{
+    ByteClasses, Dialect, Key, Line, LineKind, PolicyId, Rule, Span, Tokens, agent, escape, heap_bytes, rule::RuleShape,
+};
 
 /// One User-agent line that names someone.
 #[derive(Clone, Copy)]
@@ -13,7 +15,13 @@ pub(super) struct Member {
     pub name: Span,
     pub line: u32,
     pub group: u32,
-    pub crawl_delay: Option<f64>,
+    pub crawl_delay: Option<CrawlDelay>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct CrawlDelay {
+    pub seconds: f64,
+    pub line: u32,
 }
 
 #[derive(Clone, Copy, Default)]
@@ -37,13 +45,17 @@ pub(super) struct Groups {
 }
 
 #[derive(PartialEq)]
-enum Place {
+enum Section {
     Outside,
     Names,
     Rules,
 }
 
 impl Groups {
+    pub fn heap_bytes(&self) -> usize {
+        heap_bytes(&self.bytes) + heap_bytes(&self.members) + heap_bytes(&self.groups) + heap_bytes(&self.rules)
+    }
+
     pub fn read(&mut self, tokens: &Tokens, dialect: Dialect) {
         self.bytes.clear();
         self.bytes.extend_from_slice(tokens.text());
@@ -51,30 +63,39 @@ impl Groups {
         self.groups.clear();
         self.rules.clear();
         self.wild_rules = 0;
-        let mut place = Place::Outside;
+        let mut place = Section::Outside;
         let mut first_without_delay = 0;
         for (number, line) in tokens.lines() {
-            match line.kind {
-                Kind::Directive(Key::UserAgent) => {
-                    if place != Place::Names {
+            let kind = match line.kind {
+                LineKind::Directive(Key::Unknown | Key::DisallowAiTraining | Key::AllowAiTraining)
+                    if dialect == Dialect::Google =>
+                {
+                    LineKind::Directive(Key::by_prefix(tokens.key(line)))
+                }
+                kind => kind,
+            };
+            match kind {
+                LineKind::Directive(Key::UserAgent) => {
+                    if place != Section::Names {
                         let rules = Span::new(self.rules.len(), self.rules.len());
                         self.groups.push(Group { rules, ..Group::default() });
-                        (place, first_without_delay) = (Place::Names, self.members.len());
+                        (place, first_without_delay) = (Section::Names, self.members.len());
                     }
                     self.add_member(agent::name_in(tokens.value(line), dialect), number);
                 }
-                _ if place == Place::Outside => {}
-                Kind::Directive(Key::Allow | Key::Disallow) => {
-                    place = Place::Rules;
-                    self.add_rule(tokens.text(), line, number, dialect);
+                _ if place == Section::Outside => {}
+                LineKind::Directive(key @ (Key::Allow | Key::Disallow)) => {
+                    place = Section::Rules;
+                    self.add_rule(tokens.text(), key == Key::Allow, line, number, dialect);
                 }
-                Kind::Directive(Key::CrawlDelay) => {
+                LineKind::Directive(Key::CrawlDelay) => {
                     if let Some(seconds) = crawl_delay(tokens.value(line)) {
-                        self.members[first_without_delay..].iter_mut().for_each(|m| m.crawl_delay = Some(seconds));
+                        let delay = Some(CrawlDelay { seconds, line: number });
+                        self.members[first_without_delay..].iter_mut().for_each(|member| member.crawl_delay = delay);
                         first_without_delay = self.members.len();
                     }
                 }
-                Kind::Blank if dialect == Dialect::FirstMatch => place = Place::Outside,
+                LineKind::Blank if dialect == Dialect::FirstMatch => place = Section::Outside,
                 _ => {}
             }
         }
@@ -90,30 +111,30 @@ impl Groups {
     }
 
     #[inline(always)]
-    fn add_rule(&mut self, text: &[u8], line: &Line, number: u32, dialect: Dialect) {
-        let (allow, value) = (line.kind == Kind::Directive(Key::Allow), line.value.of(text));
+    fn add_rule(&mut self, text: &[u8], allow: bool, line: &Line, number: u32, dialect: Dialect) {
+        let value = line.value.of(text);
         if allow && value.is_empty() {
             return;
         }
-        let shape = Shape { allow: allow || value.is_empty(), anchored: false };
-        if escape::is_plain(line.holds) {
+        let shape = RuleShape { allow: allow || value.is_empty(), anchored: false };
+        if escape::is_plain(line.classes) {
             self.push_rule(Rule::new(text, line.value, shape, number, dialect));
         } else {
             let (pattern, anchored) = value.strip_suffix(b"$").map_or((value, false), |pattern| (pattern, true));
-            self.add_normalised(pattern, Shape { anchored, ..shape }, number, dialect);
+            self.add_normalised(pattern, RuleShape { anchored, ..shape }, number, dialect);
         }
         if dialect == Dialect::Google
             && allow
             && let Some(slash) = memrchr(b'/', value)
             && value[slash..].starts_with(b"/index.htm")
         {
-            self.add_normalised(&value[..=slash], Shape { anchored: true, ..shape }, number, dialect);
+            self.add_normalised(&value[..=slash], RuleShape { anchored: true, ..shape }, number, dialect);
         }
     }
 
-    fn add_normalised(&mut self, pattern: &[u8], shape: Shape, line: u32, dialect: Dialect) {
+    fn add_normalised(&mut self, pattern: &[u8], shape: RuleShape, line: u32, dialect: Dialect) {
         // Google leaves these raw in a pattern but never sees them raw in a URL.
-        let is_raw = |&byte: &u8| Holds::byte(byte).any(Holds::SPACE | Holds::CONTROL);
+        let is_raw = |&byte: &u8| ByteClasses::byte(byte).any(ByteClasses::SPACE | ByteClasses::CONTROL);
         if dialect == Dialect::Google && pattern.iter().any(is_raw) {
             return;
         }

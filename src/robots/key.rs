@@ -15,12 +15,14 @@ pub enum Key {
     ContentSignal,
     ContentUsage,
     License,
+    DisallowAiTraining,
+    AllowAiTraining,
     Unknown,
 }
 
 impl Key {
     /// The known keys with their proper spelling, in the order of the enum.
-    pub const KNOWN: [(Self, &str); 13] = [
+    pub const KNOWN: [(Self, &str); 15] = [
         (Self::Disallow, "disallow"),
         (Self::UserAgent, "user-agent"),
         (Self::Allow, "allow"),
@@ -34,6 +36,8 @@ impl Key {
         (Self::ContentSignal, "content-signal"),
         (Self::ContentUsage, "content-usage"),
         (Self::License, "license"),
+        (Self::DisallowAiTraining, "disallowaitraining"),
+        (Self::AllowAiTraining, "allowaitraining"),
     ];
 
     const MISSPELT: [(Self, &str); 8] = [
@@ -47,13 +51,27 @@ impl Key {
         (Self::Sitemap, "site-map"),
     ];
 
-    /// The key that `text` starts with, and whether `text` is anything but its proper spelling.
+    /// Returns the key that `text` spells, and whether it is misspelt.
+    ///
+    /// A key must match whole. A slip at its end is forgiven: `s`, `ed` or `l`, and then punctuation or space.
     pub(super) fn identify(text: &[u8]) -> (Self, bool) {
-        let opens = |name: &str| text.get(..name.len()).is_some_and(|head| head.eq_ignore_ascii_case(name.as_bytes()));
-        if let Some(&(key, name)) = Self::KNOWN.iter().find(|(_, name)| opens(name)) {
-            return (key, name.len() != text.len());
-        }
-        Self::MISSPELT.iter().find(|(_, name)| opens(name)).map_or((Self::Unknown, false), |&(key, _)| (key, true))
+        let is_slip = |rest: &[u8]| {
+            let has_no_letter = |tail: &[u8]| !String::from_utf8_lossy(tail).contains(char::is_alphanumeric);
+            ["", "s", "ed", "l"].iter().filter_map(|ending| after(rest, ending)).any(has_no_letter)
+        };
+        let proper = Self::KNOWN.iter().map(|&(key, name)| (key, name, false));
+        let mut spellings = proper.chain(Self::MISSPELT.iter().map(|&(key, name)| (key, name, true)));
+        let found = spellings.find_map(|(key, name, is_misspelt)| match after(text, name)? {
+            [] => Some((key, is_misspelt)),
+            rest => is_slip(rest).then_some((key, true)),
+        });
+        found.unwrap_or((Self::Unknown, false))
+    }
+
+    /// Returns the key as Google's parser reads it, which looks only at how `text` starts.
+    pub(super) fn by_prefix(text: &[u8]) -> Self {
+        let mut spellings = Self::KNOWN.iter().chain(&Self::MISSPELT);
+        spellings.find(|(_, name)| after(text, name).is_some()).map_or(Self::Unknown, |&(key, _)| key)
     }
 
     /// The key and its length, for the nine lines in ten that open with a usual spelling and a colon.
@@ -71,4 +89,10 @@ impl Key {
     pub fn name(self) -> &'static str {
         Self::KNOWN.get(self as usize).map_or("", |(_, name)| name)
     }
+}
+
+/// What follows `start` in `text`, if `text` begins with it in any letter case.
+fn after<'t>(text: &'t [u8], start: &str) -> Option<&'t [u8]> {
+    let (head, rest) = text.split_at_checked(start.len())?;
+    head.eq_ignore_ascii_case(start.as_bytes()).then_some(rest)
 }

@@ -1,6 +1,6 @@
 //! Finds the winning rule of a policy for path after path.
 
-use super::{Budget, Path, PolicyId, Reading, Rule};
+use super::{Path, PolicyId, Rule, RuleSet, StepBudget};
 
 /// A policy gets an index once it has answered this many paths and has this many rules.
 /// Below that, walking the rules is faster than sorting them.
@@ -30,17 +30,17 @@ impl Matcher {
 
     pub(super) fn winner(
         &mut self,
-        reading: &Reading,
+        rule_set: &RuleSet,
         policy: PolicyId,
         path: &Path,
-        budget: &mut Budget,
+        budget: &mut StepBudget,
     ) -> Option<Rule> {
-        let patterns = reading.patterns();
+        let patterns = rule_set.patterns();
         self.answered = self.answered.saturating_add(1);
         if self.answered == PATHS_BEFORE_INDEX {
-            self.build_index(reading, policy, budget);
+            self.build_index(rule_set, policy, budget);
         }
-        let (mut winner, mut glances) = (None::<&Rule>, 0);
+        let (mut winner, mut steps) = (None::<&Rule>, 0);
         let mut consider = |rule| {
             if winner.is_none_or(|winner| Rule::outranks(rule, winner)) {
                 budget.spend_on_match(rule.pattern(patterns), path.bytes);
@@ -50,8 +50,8 @@ impl Matcher {
             }
         };
         if self.index.is_empty() {
-            for rules in reading.rules_of(policy) {
-                glances += rules.len() + 1;
+            for rules in rule_set.rules_of(policy) {
+                steps += rules.len() + 1;
                 rules.iter().filter(|rule| rule.may_match(path)).for_each(&mut consider);
             }
         } else {
@@ -59,25 +59,25 @@ impl Matcher {
             let after = self.index.partition_point(|entry| entry.rule.literal_prefix(patterns) <= path.bytes);
             let mut next = after.checked_sub(1);
             while let Some(entry) = next.map(|at| &self.index[at]) {
-                glances += 4;
+                steps += 4;
                 if entry.rule.may_match(path) {
                     consider(&entry.rule);
                 }
                 next = entry.parent.map(|parent| parent as usize);
             }
         }
-        budget.spend(glances);
+        budget.spend(steps);
         winner.copied()
     }
 
-    fn build_index(&mut self, reading: &Reading, policy: PolicyId, budget: &mut Budget) {
-        let count: usize = reading.rules_of(policy).map(<[Rule]>::len).sum();
+    fn build_index(&mut self, rule_set: &RuleSet, policy: PolicyId, budget: &mut StepBudget) {
+        let count: usize = rule_set.rules_of(policy).map(<[Rule]>::len).sum();
         if count < RULES_FOR_INDEX {
             return;
         }
         budget.spend(count * 200);
-        let prefix = |entry: &Entry| entry.rule.literal_prefix(reading.patterns());
-        self.index.extend(reading.rules_of(policy).flatten().map(|&rule| Entry { rule, parent: None }));
+        let prefix = |entry: &Entry| entry.rule.literal_prefix(rule_set.patterns());
+        self.index.extend(rule_set.rules_of(policy).flatten().map(|&rule| Entry { rule, parent: None }));
         self.index.sort_unstable_by_key(prefix);
         for at in 1..self.index.len() {
             let mut parent = Some(at as u32 - 1);

@@ -1,30 +1,30 @@
 //! One robots.txt: tokens, groups, patterns, dialects and verdicts. No I/O.
 
 mod agent;
+mod byte_classes;
 mod dialect;
 mod escape;
 mod groups;
-mod holds;
 mod key;
 mod matcher;
-mod reading;
+mod prefilter;
 mod rule;
-mod sieve;
+mod rule_set;
 mod token;
 mod verdict;
 
-pub use agent::{Agent, outside_token};
+pub use agent::{AgentNames, outside_token};
+pub use byte_classes::ByteClasses;
 pub use dialect::Dialect;
 pub use escape::{is_escape, spell_request};
-pub use groups::crawl_delay;
-pub use holds::Holds;
+pub use groups::{CrawlDelay, crawl_delay};
 pub use key::Key;
 pub use matcher::Matcher;
-pub use reading::{Choice, PolicyId, Reading};
+pub use prefilter::PathPrefilter;
 pub use rule::{Path, Rule};
-pub use sieve::Sieve;
-pub use token::{ByteOrderMark, Kind, Line, SIZE_LIMIT, Tokens};
-pub use verdict::{Basis, Budget, Verdict};
+pub use rule_set::{GroupChoice, PolicyId, RuleSet};
+pub use token::{ByteOrderMark, Line, LineKind, SIZE_LIMIT, Tokens};
+pub use verdict::{GroupBasis, StepBudget, Verdict};
 
 pub const ROBOTS_PATH: &[u8] = b"/robots.txt";
 
@@ -34,7 +34,7 @@ pub struct Robots {
     tokens: Tokens,
     /// What Google's parser sees of a UTF-16 file, which it does not decode.
     undecoded: Tokens,
-    readings: [Reading; Dialect::ALL.len()],
+    rule_sets: [RuleSet; Dialect::ALL.len()],
 }
 
 impl Robots {
@@ -50,7 +50,7 @@ impl Robots {
                 self.undecoded.read(body, false);
                 tokens = &self.undecoded;
             }
-            self.readings[dialect as usize].read(tokens, dialect);
+            self.rule_sets[dialect as usize].read(tokens, dialect);
         }
     }
 
@@ -58,12 +58,12 @@ impl Robots {
         &self.tokens
     }
 
-    pub fn reading(&self, dialect: Dialect) -> &Reading {
-        &self.readings[dialect as usize]
+    pub fn rule_set(&self, dialect: Dialect) -> &RuleSet {
+        &self.rule_sets[dialect as usize]
     }
 
-    pub fn standard(&self) -> &Reading {
-        self.reading(Dialect::Rfc9309)
+    pub fn standard(&self) -> &RuleSet {
+        self.rule_set(Dialect::Rfc9309)
     }
 
     /// A line as its author wrote it, without its comment.
@@ -71,6 +71,12 @@ impl Robots {
         let undecoded = dialect == Dialect::Google && self.tokens.mark == Some(ByteOrderMark::Utf16);
         let tokens = if undecoded { &self.undecoded } else { &self.tokens };
         tokens.directive(tokens.line(line))
+    }
+
+    /// Roughly how much memory the parsed file holds.
+    pub fn heap_bytes(&self) -> usize {
+        let rule_sets: usize = self.rule_sets.iter().map(RuleSet::heap_bytes).sum();
+        self.tokens.heap_bytes() + self.undecoded.heap_bytes() + rule_sets
     }
 
     pub fn has_groups(&self) -> bool {
@@ -83,7 +89,11 @@ impl Robots {
     }
 }
 
-/// A range of bytes in a buffer that its owner knows.
+pub fn heap_bytes<T>(items: &Vec<T>) -> usize {
+    items.capacity() * size_of::<T>()
+}
+
+/// A range of items in a buffer that the holder of the span knows.
 #[derive(Clone, Copy, Default, Debug)]
 pub struct Span {
     start: u32,
@@ -93,12 +103,12 @@ pub struct Span {
 impl Span {
     const EMPTY: Self = Self { start: 0, end: 0 };
 
-    fn new(start: usize, end: usize) -> Self {
+    pub fn new(start: usize, end: usize) -> Self {
         // The size limit keeps every buffer far below 4 GiB.
         Self { start: start as u32, end: end as u32 }
     }
 
-    fn of<T>(self, items: &[T]) -> &[T] {
+    pub fn of<T>(self, items: &[T]) -> &[T] {
         &items[self.start as usize..self.end as usize]
     }
 

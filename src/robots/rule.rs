@@ -8,7 +8,7 @@ use crate::simd::{self, head};
 /// Stands for any text in a path, because no pattern can hold it.
 pub(super) const ANYTHING: u8 = b'#';
 
-/// A normalised path and query, with the summaries that let most rules be rejected at a glance.
+/// A normalised path and query, with summaries that reject most rules without a full comparison.
 #[derive(Clone, Copy)]
 pub struct Path<'a> {
     pub bytes: &'a [u8],
@@ -19,6 +19,15 @@ pub struct Path<'a> {
 impl<'a> Path<'a> {
     pub fn new(bytes: &'a [u8]) -> Self {
         Self { bytes, head: head(bytes), pairs: bytes.windows(2).fold(0, |pairs, pair| pairs | pair_bit(pair)) }
+    }
+
+    /// Returns the summaries, so that a path that is tried on many files need not be borrowed in between.
+    pub fn summary(&self) -> [u64; 2] {
+        [self.head, self.pairs]
+    }
+
+    pub fn with_summary(bytes: &'a [u8], [head, pairs]: [u64; 2]) -> Self {
+        Self { bytes, head, pairs }
     }
 
     /// For a path that will meet too few wildcard rules to repay its summary of pairs.
@@ -63,7 +72,7 @@ pub struct Rule {
 impl Rule {
     /// A rule for the normalised pattern at `span` of its file's patterns.
     #[inline(always)]
-    pub(super) fn new(patterns: &[u8], span: Span, shape: Shape, line: u32, dialect: Dialect) -> Self {
+    pub(super) fn new(patterns: &[u8], span: Span, shape: RuleShape, line: u32, dialect: Dialect) -> Self {
         let (onward, length) = (&patterns[span.start as usize..], span.len());
         let literal_length = simd::position_within(onward, length, |lanes| lanes.any_of(b"*"));
         let head_mask = first_bytes(literal_length);
@@ -164,7 +173,7 @@ impl Rule {
 
 /// What a rule is, apart from its pattern.
 #[derive(Clone, Copy)]
-pub(super) struct Shape {
+pub(super) struct RuleShape {
     pub allow: bool,
     pub anchored: bool,
 }

@@ -2,7 +2,7 @@
 
 use memchr::{memchr2, memrchr2};
 
-use super::{Holds, Key, Span};
+use super::{ByteClasses, Key, Span, heap_bytes};
 use crate::simd::{self, Marks};
 
 /// Only this many bytes of a file count (RFC 9309, section 2.5).
@@ -13,7 +13,7 @@ const LINE_LIMIT: usize = 16_663;
 const PADDING: [u8; 64] = [b'\n'; 64];
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Kind {
+pub enum LineKind {
     Blank,
     Comment,
     Unparsable,
@@ -26,9 +26,9 @@ pub struct Line {
     whole: Span,
     key: Span,
     pub value: Span,
-    pub kind: Kind,
+    pub kind: LineKind,
     /// What its key and value hold. A NUL or a byte outside ASCII counts anywhere in the line.
-    pub holds: Holds,
+    pub classes: ByteClasses,
     pub misspelt: bool,
     pub missing_colon: bool,
 }
@@ -38,8 +38,8 @@ impl Line {
         whole: Span::EMPTY,
         key: Span::EMPTY,
         value: Span::EMPTY,
-        kind: Kind::Blank,
-        holds: Holds::NOTHING,
+        kind: LineKind::Blank,
+        classes: ByteClasses::NOTHING,
         misspelt: false,
         missing_colon: false,
     };
@@ -77,7 +77,7 @@ impl Tokens {
         self.load(body, decode_utf16);
         let (length, mut start) = (self.text.len(), 0);
         self.text.extend_from_slice(&PADDING);
-        self.marks.set(&self.text, Holds::candidates);
+        self.marks.set(&self.text, ByteClasses::candidates);
         self.lines.clear();
         self.oddly_keyed.clear();
         self.well_spelt = [0; _];
@@ -92,7 +92,7 @@ impl Tokens {
                 _ => pass_comment(text, stop, line),
             };
             (line.whole, start) = (Span::new(start, end), next);
-            if let Kind::Directive(key) = line.kind {
+            if let LineKind::Directive(key) = line.kind {
                 match self.well_spelt.get_mut(key as usize).filter(|_| !line.misspelt) {
                     Some(count) => *count += 1,
                     None => self.oddly_keyed.push(self.lines.len() as u32),
@@ -123,6 +123,10 @@ impl Tokens {
         }
     }
 
+    pub(super) fn heap_bytes(&self) -> usize {
+        heap_bytes(&self.text) / 8 * 9 + heap_bytes(&self.lines)
+    }
+
     /// The text, with its padding.
     pub(super) fn text(&self) -> &[u8] {
         &self.text
@@ -146,8 +150,12 @@ impl Tokens {
     /// The number of lines with a known key, however it is spelt.
     #[inline]
     pub fn count(&self, key: Key) -> u64 {
-        let misspelt = self.oddly_keyed().filter(|line| line.kind == Kind::Directive(key)).count();
+        let misspelt = self.oddly_keyed().filter(|line| line.kind == LineKind::Directive(key)).count();
         u64::from(self.well_spelt[key as usize]) + misspelt as u64
+    }
+
+    pub fn has_known_directive(&self) -> bool {
+        self.lines.iter().any(|line| matches!(line.kind, LineKind::Directive(key) if key != Key::Unknown))
     }
 
     pub fn line(&self, number: u32) -> &Line {
@@ -180,10 +188,10 @@ fn pass_comment(text: &[u8], stop: usize, line: &mut Line) -> (usize, usize) {
     if !matches!(text[odd], b'\r' | b'\n') {
         end += simd::position(&text[odd..], |lanes| lanes.any_of(b"\r\n"));
         let is_noted = |byte: &&u8| !(1..=0x7F).contains(*byte);
-        text[odd..end].iter().filter(is_noted).for_each(|&byte| line.holds |= Holds::byte(byte));
+        text[odd..end].iter().filter(is_noted).for_each(|&byte| line.classes |= ByteClasses::byte(byte));
     }
-    if end > stop && line.kind == Kind::Blank {
-        line.kind = Kind::Comment;
+    if end > stop && line.kind == LineKind::Blank {
+        line.kind = LineKind::Comment;
     }
     (end, end + 1 + usize::from(text[end..].starts_with(b"\r\n")))
 }
@@ -195,13 +203,13 @@ fn split(text: &[u8], marks: &Marks, start: usize, line: &mut Line) -> usize {
     let colon;
     if let Some((key, length)) = Key::usual(&text[start..]) {
         colon = start + length;
-        (line.key, line.kind) = (Span::new(start, colon), Kind::Directive(key));
+        (line.key, line.kind) = (Span::new(start, colon), LineKind::Directive(key));
     } else if let b'\n' | b'\r' | b'#' = text[start] {
         return start;
     } else {
         colon = limit.min(start + simd::position(&text[start..], |lanes| lanes.any_of(b":\r\n#\0")));
-        scan(text, marks, start, colon, &mut line.holds);
-        (line.key, line.kind) = (trim(text, start, colon), Kind::Unparsable);
+        scan(text, marks, start, colon, &mut line.classes);
+        (line.key, line.kind) = (trim(text, start, colon), LineKind::Unparsable);
         if colon == limit || text[colon] != b':' {
             split_without_colon(text, line);
             return colon;
@@ -209,8 +217,8 @@ fn split(text: &[u8], marks: &Marks, start: usize, line: &mut Line) -> usize {
         name_key(text, line);
     }
     let value = limit.min(colon + 1 + usize::from(text[colon + 1] == b' '));
-    let stop = scan(text, marks, value, limit, &mut line.holds);
-    line.value = if line.holds.any(Holds::SPACE) { trim(text, value, stop) } else { Span::new(value, stop) };
+    let stop = scan(text, marks, value, limit, &mut line.classes);
+    line.value = if line.classes.any(ByteClasses::SPACE) { trim(text, value, stop) } else { Span::new(value, stop) };
     stop
 }
 
@@ -219,7 +227,7 @@ fn split_without_colon(text: &[u8], line: &mut Line) {
     let (start, end) = (line.key.start as usize, line.key.end as usize);
     line.value = Span::new(end, end);
     if start == end {
-        line.kind = Kind::Blank;
+        line.kind = LineKind::Blank;
     } else if let Some(gap) = memchr2(b' ', b'\t', &text[start..end]) {
         let value = trim(text, start + gap, end);
         if memchr2(b' ', b'\t', value.of(text)).is_none() {
@@ -232,31 +240,31 @@ fn split_without_colon(text: &[u8], line: &mut Line) {
 fn name_key(text: &[u8], line: &mut Line) {
     if !line.key.is_empty() {
         let (key, misspelt) = Key::identify(line.key.of(text));
-        (line.kind, line.misspelt) = (Kind::Directive(key), misspelt);
+        (line.kind, line.misspelt) = (LineKind::Directive(key), misspelt);
     }
 }
 
 /// Finds where the text that counts ends, at `limit` at the latest, and notes the classes met on the way.
 #[inline(always)]
-fn scan(text: &[u8], marks: &Marks, mut at: usize, limit: usize, holds: &mut Holds) -> usize {
+fn scan(text: &[u8], marks: &Marks, mut at: usize, limit: usize, classes: &mut ByteClasses) -> usize {
     loop {
         at = marks.next(at);
         if at >= limit {
             return limit;
         }
-        if text[at] == b'\n' || Holds::byte(text[at]).any(Holds::END) {
+        if text[at] == b'\n' || ByteClasses::byte(text[at]).any(ByteClasses::END) {
             return at;
         }
-        *holds |= Holds::byte(text[at]);
+        *classes |= ByteClasses::byte(text[at]);
         at += 1;
     }
 }
 
 fn trim(text: &[u8], mut start: usize, mut end: usize) -> Span {
-    while start < end && Holds::byte(text[start]).any(Holds::SPACE) {
+    while start < end && ByteClasses::byte(text[start]).any(ByteClasses::SPACE) {
         start += 1;
     }
-    while start < end && Holds::byte(text[end - 1]).any(Holds::SPACE) {
+    while start < end && ByteClasses::byte(text[end - 1]).any(ByteClasses::SPACE) {
         end -= 1;
     }
     Span::new(start, end)

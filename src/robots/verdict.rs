@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use super::{Matcher, PolicyId, ROBOTS_PATH, Reading, rule::ANYTHING};
+use super::{Matcher, PolicyId, ROBOTS_PATH, RuleSet, rule::ANYTHING};
 
 /// What an agent may fetch.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -34,29 +34,29 @@ impl fmt::Display for Verdict {
 
 /// Which groups an agent obeys.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Basis {
+pub enum GroupBasis {
     Named,
     Fallback,
     Wildcard,
     NoGroup,
 }
 
-impl Basis {
+impl GroupBasis {
     pub fn name(self) -> &'static str {
         ["named", "fallback", "wildcard", "no_group"][self as usize]
     }
 }
 
 /// Bounds rule-against-rule work. It counts steps of about a nanosecond, so every machine stops at the same place.
-pub struct Budget(usize);
+pub struct StepBudget(usize);
 
-impl Default for Budget {
+impl Default for StepBudget {
     fn default() -> Self {
         Self(100_000_000)
     }
 }
 
-impl Budget {
+impl StepBudget {
     pub fn spend(&mut self, steps: usize) {
         self.0 = self.0.saturating_sub(steps);
     }
@@ -70,39 +70,43 @@ impl Budget {
     }
 }
 
-/// If any path is won by a rule, so is one of that rule's general paths. So a few probes decide exactly.
+/// Returns the verdict on the whole host, and the line of the rule that closes the host, if one does.
+///
+/// If a rule wins for any path, it also wins for one of its own most general paths. So a few probes decide exactly.
 pub(super) fn of_host(
-    reading: &Reading,
+    rule_set: &RuleSet,
     policy: PolicyId,
     matcher: &mut Matcher,
     scratch: &mut Vec<u8>,
-    budget: &mut Budget,
-) -> Verdict {
-    if !reading.groups_of(policy).any(|group| group.disallows) {
-        return Verdict::Allowed;
+    budget: &mut StepBudget,
+) -> (Verdict, Option<u32>) {
+    const TOO_COMPLEX: (Verdict, Option<u32>) = (Verdict::Unknown, None);
+    if !rule_set.groups_of(policy).any(|group| group.disallows) {
+        return (Verdict::Allowed, None);
     }
     if budget.is_spent() {
-        return Verdict::Unknown;
+        return TOO_COMPLEX;
     }
     matcher.reset();
-    let mut allows = |path: &[u8], budget: &mut Budget| {
-        matcher.winner(reading, policy, &reading.path(path), budget).is_none_or(|rule| rule.allow)
+    let mut refusal = |path: &[u8], budget: &mut StepBudget| {
+        matcher.winner(rule_set, policy, &rule_set.path(path), budget).filter(|rule| !rule.allow)
     };
-    let usually_allowed = allows(&[b'/', ANYTHING], budget);
-    let has_allows = reading.groups_of(policy).any(|group| group.allows);
-    if usually_allowed || has_allows {
-        for rule in reading.rules_of(policy).flatten().filter(|rule| rule.allow != usually_allowed) {
+    let closing_line = refusal(&[b'/', ANYTHING], budget).map(|rule| rule.line);
+    let is_open = closing_line.is_none();
+    let has_allows = rule_set.groups_of(policy).any(|group| group.allows);
+    if is_open || has_allows {
+        for rule in rule_set.rules_of(policy).flatten().filter(|rule| rule.allow != is_open) {
             if budget.is_spent() {
-                return Verdict::Unknown;
+                return TOO_COMPLEX;
             }
-            budget.spend(16 + 2 * reading.pattern(rule).len());
+            budget.spend(16 + 2 * rule_set.pattern(rule).len());
             let is_exception = |path: &[u8]| {
-                !path.starts_with(ROBOTS_PATH) && (!has_allows || allows(path, budget) != usually_allowed)
+                !path.starts_with(ROBOTS_PATH) && (!has_allows || refusal(path, budget).is_none() != is_open)
             };
-            if rule.general_paths(reading.patterns(), scratch).into_iter().flatten().any(is_exception) {
-                return Verdict::Partial;
+            if rule.general_paths(rule_set.patterns(), scratch).into_iter().flatten().any(is_exception) {
+                return (Verdict::Partial, closing_line);
             }
         }
     }
-    if usually_allowed { Verdict::Allowed } else { Verdict::Disallowed }
+    (if is_open { Verdict::Allowed } else { Verdict::Disallowed }, closing_line)
 }

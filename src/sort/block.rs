@@ -5,7 +5,8 @@ use std::{ops::Range, sync::Arc};
 use anyhow::Result;
 use serde::{Deserialize, Serialize};
 
-use super::{Records, SpillFile, Workspace};
+use super::{Records, SpillFile};
+use crate::runtime::Runtime;
 
 /// Brings the records of a block back from storage.
 pub trait Load: Send + Sync {
@@ -21,9 +22,9 @@ pub struct Block {
 }
 
 enum Home {
-    Memory(Arc<Records>, Arc<Workspace>),
+    Memory(Arc<Records>, Arc<Runtime>),
     Disk(Arc<SpillFile>, Range<u64>),
-    Elsewhere(Box<dyn Load>),
+    External(Box<dyn Load>),
 }
 
 /// Where a block lies in a spill file, so that a later process can find it.
@@ -32,7 +33,7 @@ pub struct Spilled {
     first: Box<[u8]>,
     last: Box<[u8]>,
     size: usize,
-    pub place: Range<u64>,
+    pub(super) place: Range<u64>,
 }
 
 impl Block {
@@ -40,10 +41,10 @@ impl Block {
         (records.get(0).key().into(), records.get(records.len() - 1).key().into(), records.size())
     }
 
-    /// Holds `records`, for which the workspace has granted room. They are sorted and not empty.
-    pub(super) fn resident(records: Records, workspace: &Arc<Workspace>) -> Self {
+    /// Holds `records`, for which the runtime has granted room. They are sorted and not empty.
+    pub(super) fn resident(records: Records, runtime: &Arc<Runtime>) -> Self {
         let (first, last, size) = Self::bounds(&records);
-        Self { first, last, size, home: Home::Memory(Arc::new(records), workspace.clone()) }
+        Self { first, last, size, home: Home::Memory(Arc::new(records), runtime.clone()) }
     }
 
     pub(super) fn spill(records: Records, file: &Arc<SpillFile>) -> Result<Self> {
@@ -51,8 +52,8 @@ impl Block {
         Ok(Self { first, last, size, home: Home::Disk(file.clone(), file.append(records)?) })
     }
 
-    pub fn elsewhere(first: Box<[u8]>, last: Box<[u8]>, size: usize, loader: Box<dyn Load>) -> Self {
-        Self { first, last, size, home: Home::Elsewhere(loader) }
+    pub fn external(first: Box<[u8]>, last: Box<[u8]>, size: usize, loader: Box<dyn Load>) -> Self {
+        Self { first, last, size, home: Home::External(loader) }
     }
 
     pub fn reopen(Spilled { first, last, size, place }: Spilled, file: &Arc<SpillFile>) -> Self {
@@ -60,7 +61,7 @@ impl Block {
     }
 
     /// Says where the block is in `file`, after writing a copy there if it is only in memory.
-    pub(super) fn keep(&self, file: &Arc<SpillFile>) -> Result<Spilled> {
+    pub(super) fn save(&self, file: &Arc<SpillFile>) -> Result<Spilled> {
         let place = match &self.home {
             Home::Disk(_, place) => place.clone(),
             _ => file.append(Records::copy_of(&self.records()?.iter().collect::<Vec<_>>()))?,
@@ -73,20 +74,20 @@ impl Block {
     }
 
     /// The same block in memory, if the budget has room for it.
-    pub(super) fn warm(self: Arc<Self>, workspace: &Arc<Workspace>) -> Result<Arc<Self>> {
-        let Home::Elsewhere(loader) = &self.home else { return Ok(self) };
-        if !workspace.reserve(self.size) {
+    pub fn preload(self: Arc<Self>, runtime: &Arc<Runtime>) -> Result<Arc<Self>> {
+        let Home::External(loader) = &self.home else { return Ok(self) };
+        if !runtime.reserve(self.size) {
             return Ok(self);
         }
-        let records = loader.load().inspect_err(|_| workspace.release(self.size))?;
-        let home = Home::Memory(Arc::new(records), workspace.clone());
+        let records = loader.load().inspect_err(|_| runtime.release(self.size))?;
+        let home = Home::Memory(Arc::new(records), runtime.clone());
         Ok(Arc::new(Self { first: self.first.clone(), last: self.last.clone(), size: self.size, home }))
     }
 
     pub fn records(&self) -> Result<Arc<Records>> {
         match &self.home {
             Home::Memory(records, _) => Ok(records.clone()),
-            Home::Elsewhere(loader) => loader.load().map(Arc::new),
+            Home::External(loader) => loader.load().map(Arc::new),
             Home::Disk(file, place) => file.read(place).map(Arc::new),
         }
     }
@@ -94,8 +95,8 @@ impl Block {
 
 impl Drop for Block {
     fn drop(&mut self) {
-        if let Home::Memory(_, workspace) = &self.home {
-            workspace.release(self.size);
+        if let Home::Memory(_, runtime) = &self.home {
+            runtime.release(self.size);
         }
     }
 }

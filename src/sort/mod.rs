@@ -4,21 +4,21 @@
 //! `slices` cuts any number of runs into key ranges, and a worker merges each range.
 
 mod block;
+mod bloom;
+mod counter;
 mod fields;
-mod filter;
 mod records;
 mod runs;
 mod slices;
 mod sorter;
 mod spill;
-mod workspace;
 
 pub use block::{Block, Load, Spilled};
+pub use bloom::BloomFilter;
+pub use counter::{Counter, each_total};
 pub use fields::{Fields, put_bytes};
-pub use filter::Filter;
 pub use records::{Record, Records, take_prefixed};
 pub use runs::{Run, Runs};
-pub use slices::{Cuts, Slice, slices};
-pub use sorter::{Feeder, Sorter};
+pub use slices::{Divisible, Slice, Slicing, slices};
+pub use sorter::{SortBuffer, Sorter};
 pub use spill::{Packing, SpillFile};
-pub use workspace::{WORK_ENDING, Workspace};

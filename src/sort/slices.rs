@@ -1,4 +1,6 @@
-//! Cuts sorted runs into key ranges of even size, from their block bounds alone.
+//! Cuts sorted runs into key ranges of even size, from the bounds of their blocks alone.
+//!
+//! A join passes several sets of runs, its sides, and gets slices that cover the same keys on every side.
 
 use std::{
     iter::Peekable,
@@ -8,84 +10,132 @@ use std::{
 
 use anyhow::{Result, anyhow};
 
-use super::{Block, Record, Records, Runs, Workspace, records::sort};
+use super::{Block, Record, Records, Runs, records::sort};
+use crate::runtime::Runtime;
 
-/// About what a core can merge within its own cache.
+/// A core can merge about this much within its own cache.
 const SLICE_BYTES: usize = 2 << 20;
-/// A slice searches each run for both its ends, which this much of the run repays.
+/// A slice searches each run for both its ends, which pays only if it takes about this much from the run.
 const BYTES_PER_RUN: usize = 32 << 10;
 
-/// Where slices may end.
+/// Says where slices may end.
 #[derive(Clone, Copy)]
-pub struct Cuts {
+pub struct Slicing {
     pub bytes: usize,
-    /// The prefix that a key shares with all keys that must stay in its slice.
-    pub group: fn(&[u8]) -> &[u8],
-    /// A side whose records may be spread over several slices when one group has too many, with the weight of its bytes.
-    /// They must sort after the other sides' records of their group, and a group must end in a zero byte.
-    pub divisible: Option<(usize, usize)>,
+    /// Returns the prefix that a key shares with all keys that must stay in its slice.
+    pub prefix: fn(&[u8]) -> &[u8],
+    pub divisible: Option<Divisible>,
 }
 
-impl Cuts {
-    pub fn between_keys(workspace: &Workspace) -> Self {
-        Self { bytes: workspace.buffer_bytes().min(SLICE_BYTES), group: |key| key, divisible: None }
+/// A side whose records may be spread over several slices when too many share one prefix. Each of those slices gets all
+/// the other sides' records with that prefix, which must sort first.
+#[derive(Clone, Copy)]
+pub struct Divisible {
+    pub side: usize,
+    /// How many times more work a byte of this side causes than a byte of another.
+    pub weight: usize,
+}
+
+impl Slicing {
+    /// Slices may end between any two different keys.
+    pub fn between_keys(runtime: &Runtime) -> Self {
+        Self { bytes: runtime.buffer_bytes().min(SLICE_BYTES), prefix: |key| key, divisible: None }
     }
 
-    /// Coarser where the runs are many, and finer where they are small, so that every worker gets several slices.
-    pub fn for_work(sides: &[&Runs], workspace: &Workspace) -> Self {
+    /// Slices are larger where the runs are many, and smaller where the job is small, so that every worker gets several.
+    pub fn balanced(sides: &[&Runs], prefix: fn(&[u8]) -> &[u8], runtime: &Runtime) -> Self {
         let (runs, size) = sides.iter().fold((0, 0), |(runs, size), side| (runs + side.0.len(), size + side.size()));
-        let wanted = SLICE_BYTES.max(runs * BYTES_PER_RUN).min(workspace.buffer_bytes());
-        Self {
-            bytes: wanted.min(size as usize / (8 * workspace.workers.count())).max(1),
-            ..Self::between_keys(workspace)
-        }
+        let wanted = SLICE_BYTES.max(runs * BYTES_PER_RUN).min(runtime.buffer_bytes());
+        Self { bytes: wanted.min(size as usize / (8 * runtime.workers.count())).max(1), prefix, divisible: None }
     }
 }
 
 /// A block that is loaded by the first slice to need it, and freed after the last.
-struct Shared {
+struct SharedBlock {
     side: usize,
     block: Arc<Block>,
     records: OnceLock<Result<Arc<Records>>>,
 }
 
-struct Range {
+struct KeyRange {
     from: Vec<u8>,
+    /// The first key after the range, if there is one.
     to: Option<Vec<u8>>,
+}
+
+impl KeyRange {
+    fn of_prefix(prefix: &[u8]) -> Self {
+        let last = prefix.iter().rposition(|&byte| byte < u8::MAX);
+        Self { from: prefix.into(), to: last.map(|last| [&prefix[..last], &[prefix[last] + 1]].concat()) }
+    }
+
+    fn touches(&self, block: &Block) -> bool {
+        *block.last >= *self.from && self.to.as_ref().is_none_or(|to| *block.first < **to)
+    }
 }
 
 /// A range of keys across several sides.
 pub struct Slice {
-    range: Range,
-    /// For one part of a large group: the divided side, and the whole group, which the other sides give to every part.
-    part: Option<(usize, Range)>,
-    blocks: Vec<Arc<Shared>>,
-    /// The bytes of the blocks that begin here.
+    range: KeyRange,
+    /// If the slice holds only some records of a prefix: the divided side, and the range of the whole prefix.
+    division: Option<(usize, KeyRange)>,
+    blocks: Vec<Arc<SharedBlock>>,
+    /// The bytes of the blocks that begin in this slice.
     pub size: u64,
 }
 
 impl Slice {
-    /// The slice of all keys that begin with `prefix`.
-    pub fn of_prefix(runs: &Runs, prefix: &[u8]) -> Self {
-        let range = Range { from: prefix.into(), to: Some([prefix, &[0xFF]].concat()) };
-        let blocks = runs.blocks().filter(|block| range.touches(block));
-        let blocks = blocks.map(|block| Arc::new(Shared { side: 0, block: block.clone(), records: OnceLock::new() }));
-        Self { blocks: blocks.collect(), range, part: None, size: 0 }
+    /// Returns the one slice whose keys start with `prefix`.
+    pub fn of_prefix(sides: &[&Runs], prefix: &[u8]) -> Self {
+        let range = KeyRange::of_prefix(prefix);
+        let shared =
+            |side, block: &Arc<Block>| Arc::new(SharedBlock { side, block: block.clone(), records: OnceLock::new() });
+        let numbered = sides.iter().enumerate().flat_map(|(side, runs)| runs.blocks().map(move |block| (side, block)));
+        let blocks =
+            numbered.filter(|(_, block)| range.touches(block)).map(|(side, block)| shared(side, block)).collect();
+        Self { range, division: None, blocks, size: 0 }
     }
 
-    /// The group that this slice is one part of, if it is not whole.
-    pub fn divided_group(&self) -> Option<&[u8]> {
-        self.part.as_ref().map(|(_, group)| &group.from[..])
+    /// The prefix whose records this slice shares with its neighbours, if there is one.
+    pub fn divided_prefix(&self) -> Option<&[u8]> {
+        self.division.as_ref().map(|(_, whole)| &whole.from[..])
     }
 
     /// The records of one side, in order.
     pub fn records(&self, side: usize) -> Result<Vec<Record<'_>>> {
-        let range = self.part.as_ref().filter(|(divided, _)| *divided != side).map_or(&self.range, |(_, group)| group);
+        self.records_where(side, |_| true, |_| true)
+    }
+
+    /// The records of one side that share their prefix with one of `wanted`, which is sorted. Blocks that cannot hold any
+    /// are not loaded.
+    pub fn records_matching(
+        &self,
+        side: usize,
+        wanted: &[Record],
+        prefix: fn(&[u8]) -> &[u8],
+    ) -> Result<Vec<Record<'_>>> {
+        let prefixes: hashbrown::HashSet<_> = wanted.iter().map(|record| prefix(record.key())).collect();
+        let may_hold_one = |block: &Block| {
+            let next = wanted.get(wanted.partition_point(|record| record.key() < prefix(&block.first)));
+            next.is_some_and(|record| *prefix(record.key()) <= *block.last)
+        };
+        self.records_where(side, may_hold_one, |record| prefixes.contains(prefix(record.key())))
+    }
+
+    fn records_where(
+        &self,
+        side: usize,
+        is_wanted: impl Fn(&Block) -> bool,
+        is_kept: impl Fn(&Record) -> bool,
+    ) -> Result<Vec<Record<'_>>> {
+        let undivided = self.division.as_ref().filter(|(divided, _)| *divided != side);
+        let range = undivided.map_or(&self.range, |(_, whole)| whole);
         let mut stretches = Vec::new();
-        for shared in self.blocks.iter().filter(|shared| shared.side == side && range.touches(&shared.block)) {
-            let block = &shared.block;
-            let records =
-                shared.records.get_or_init(|| block.records()).as_ref().map_err(|error| anyhow!("{error:#}"))?;
+        for SharedBlock { block, records, .. } in self.blocks.iter().map(Arc::as_ref).filter(|it| it.side == side) {
+            if !range.touches(block) || !is_wanted(block) {
+                continue;
+            }
+            let records = records.get_or_init(|| block.records()).as_ref().map_err(|error| anyhow!("{error:#}"))?;
             let start = if *block.first >= *range.from { 0 } else { records.first_from(&range.from) };
             let end =
                 range.to.as_ref().filter(|to| *block.last >= ***to).map_or(records.len(), |to| records.first_from(to));
@@ -95,7 +145,7 @@ impl Slice {
         let mut is_sorted = true;
         for (records, range) in stretches {
             is_sorted &= merged.last().is_none_or(|last| last.key() <= records.get(range.start).key());
-            merged.extend(records.range(range));
+            merged.extend(records.range(range).filter(&is_kept));
         }
         if !is_sorted {
             sort(&mut merged, 0);
@@ -104,28 +154,22 @@ impl Slice {
     }
 }
 
-impl Range {
-    fn touches(&self, block: &Block) -> bool {
-        *block.last >= *self.from && self.to.as_ref().is_none_or(|to| *block.first < **to)
-    }
-}
-
-/// Slices that together hold every record of `sides` once, in order.
-pub fn slices(sides: &[&Runs], cuts: Cuts) -> impl Iterator<Item = Slice> + use<> {
+/// Returns slices that together hold every record of `sides`, in order.
+pub fn slices(sides: &[&Runs], slicing: Slicing) -> impl Iterator<Item = Slice> + use<> {
     let numbered =
         sides.iter().enumerate().flat_map(|(side, runs)| runs.blocks().map(move |block| (side, block.clone())));
     let mut blocks: Vec<_> = numbered.collect();
     blocks.sort_by(|a, b| a.1.first.cmp(&b.1.first));
-    Slices { cuts, coming: blocks.into_iter().peekable(), open: Vec::new(), from: Some(Vec::new()), dividing: None }
+    Slices { slicing, coming: blocks.into_iter().peekable(), open: Vec::new(), from: Some(Vec::new()), dividing: None }
 }
 
 struct Slices {
-    cuts: Cuts,
+    slicing: Slicing,
     coming: Peekable<vec::IntoIter<(usize, Arc<Block>)>>,
     /// The blocks that have begun and not ended.
-    open: Vec<Arc<Shared>>,
+    open: Vec<Arc<SharedBlock>>,
     from: Option<Vec<u8>>,
-    /// The group that the last slice ended within.
+    /// The prefix within which the last slice ended.
     dividing: Option<Vec<u8>>,
 }
 
@@ -134,38 +178,35 @@ impl Iterator for Slices {
 
     fn next(&mut self) -> Option<Slice> {
         let from = self.from.take()?;
-        let end_of = |group: &[u8]| [&group[..group.len() - 1], &[1]].concat();
         let mut divided = self.dividing.take();
         let (mut size, mut weight) = (0, 0);
         let to = loop {
-            let Some((side, block)) = self.coming.peek() else { break divided.as_deref().map(end_of) };
-            let group = (self.cuts.group)(&block.first);
-            if let Some(divided) = divided.as_deref().filter(|divided| *divided != group) {
-                break Some(end_of(divided));
+            let next = self.coming.peek().map(|(side, block)| (*side, block, (self.slicing.prefix)(&block.first)));
+            let Some((side, block, prefix)) = next.filter(|next| divided.as_deref().is_none_or(|it| it == next.2))
+            else {
+                break divided.as_deref().and_then(|prefix| KeyRange::of_prefix(prefix).to);
+            };
+            let divisible = self.slicing.divisible.filter(|divisible| divisible.side == side);
+            if weight >= self.slicing.bytes && *prefix > *from {
+                break Some(prefix.to_vec());
             }
-            let divisible = self.cuts.divisible.filter(|(divisible, _)| divisible == side);
-            if weight >= self.cuts.bytes && *group > *from {
-                break Some(group.to_vec());
-            }
-            if weight >= self.cuts.bytes && divisible.is_some() && *block.first > *from {
-                divided = Some(group.to_vec());
+            if weight >= self.slicing.bytes && divisible.is_some() && *block.first > *from {
+                divided = Some(prefix.to_vec());
                 self.dividing.clone_from(&divided);
                 break Some(block.first.to_vec());
             }
             size += block.size as u64;
-            weight += block.size * divisible.map_or(1, |(_, weight)| weight);
+            weight += block.size * divisible.map_or(1, |divisible| divisible.weight);
             let (side, block) = self.coming.next()?;
-            self.open.push(Arc::new(Shared { side, block, records: OnceLock::new() }));
+            self.open.push(Arc::new(SharedBlock { side, block, records: OnceLock::new() }));
         };
-        let blocks = self.open.clone();
+        let (blocks, divided_side) = (self.open.clone(), self.slicing.divisible.map(|divisible| divisible.side));
         if let Some(to) = &to {
-            let is_divided = |shared: &Shared| self.cuts.divisible.is_some_and(|(side, _)| side == shared.side);
-            let needed_from = |shared: &Shared| self.dividing.as_ref().filter(|_| !is_divided(shared)).unwrap_or(to);
-            self.open.retain(|shared| *shared.block.last >= **needed_from(shared));
+            let needed_from = |side| self.dividing.as_ref().filter(|_| divided_side != Some(side)).unwrap_or(to);
+            self.open.retain(|shared| *shared.block.last >= **needed_from(shared.side));
         }
         self.from.clone_from(&to);
-        let whole = |(side, _), group: Vec<u8>| (side, Range { to: Some(end_of(&group)), from: group });
-        let part = self.cuts.divisible.zip(divided).map(|(side, group)| whole(side, group));
-        Some(Slice { range: Range { from, to }, part, blocks, size })
+        let division = divided_side.zip(divided.as_deref().map(KeyRange::of_prefix));
+        Some(Slice { range: KeyRange { from, to }, division, blocks, size })
     }
 }

@@ -10,8 +10,8 @@ use std::{
 use anyhow::{Context, Result};
 use xxhash_rust::xxh3::xxh3_64;
 
-use super::Records;
-use crate::file_cursor::FileCursor;
+use super::{Records, Spilled};
+use crate::io::FileCursor;
 
 #[derive(Clone, Copy)]
 pub enum Packing {
@@ -34,6 +34,11 @@ impl SpillFile {
         Ok(Self { end: file.file_size().into(), file, packing })
     }
 
+    /// Keeps new blocks out of the place of an earlier one, even if the file has since been cut short.
+    pub fn skip_past(&self, block: &Spilled) {
+        self.end.fetch_max(block.place.end, Relaxed);
+    }
+
     pub(super) fn append(&self, records: Records) -> io::Result<Range<u64>> {
         let mut bytes = match self.packing {
             Packing::Plain => records.into_bytes(),
@@ -45,7 +50,8 @@ impl SpillFile {
     }
 
     pub(super) fn read(&self, place: &Range<u64>) -> Result<Records> {
-        const DAMAGED: &str = "a sorted run in the work folder is damaged (remove the folder and run again)";
+        const DAMAGED: &str =
+            "a sorted run in the work folder is damaged (check the disk, and run the same command again)";
         let mut bytes = vec![0; (place.end - place.start) as usize];
         self.file.at(place.start).read_exact(&mut bytes).context(DAMAGED)?;
         let sound = bytes.split_last_chunk().filter(|(packed, sum)| xxh3_64(packed).to_le_bytes() == **sum);

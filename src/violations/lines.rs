@@ -3,24 +3,24 @@
 use super::{Findings, Violation};
 use crate::{
     address::is_absolute_url,
-    robots::{Holds, Key, Kind, Line, Tokens, crawl_delay, is_escape, outside_token},
-    signal, simd,
+    robots::{ByteClasses, Key, Line, LineKind, Tokens, crawl_delay, is_escape, outside_token},
+    signals, simd,
 };
 
 pub(super) fn check(tokens: &Tokens, found: &mut Findings) {
     for (number, line) in tokens.lines().filter(|(_, line)| !is_ordinary(tokens, line)) {
         let mut note = |is_found, violation| found.note(is_found, violation, number);
-        if line.holds.any(Holds::NON_ASCII) {
+        if line.classes.any(ByteClasses::NON_ASCII) {
             note(str::from_utf8(tokens.whole(line)).is_err(), Violation::InvalidUtf8);
             note(has_unicode_space(tokens.directive(line)), Violation::UnicodeSpace);
         }
-        note(line.holds.any(Holds::CONTROL), Violation::ControlCharacter);
+        note(line.classes.any(ByteClasses::CONTROL), Violation::ControlCharacter);
         note(line.is_too_long(), Violation::LineTooLong);
         match line.kind {
-            Kind::Blank | Kind::Comment => {}
-            Kind::Unparsable => note(true, Violation::UnparsableLine),
-            Kind::Directive(Key::Unknown) => note(true, Violation::UnknownDirective),
-            Kind::Directive(key) => check_directive(key, line, tokens.value(line), note),
+            LineKind::Blank | LineKind::Comment => {}
+            LineKind::Unparsable => note(true, Violation::UnparsableLine),
+            LineKind::Directive(Key::Unknown) => note(true, Violation::UnknownDirective),
+            LineKind::Directive(key) => check_directive(key, line, tokens.value(line), note),
         }
     }
 }
@@ -28,11 +28,11 @@ pub(super) fn check(tokens: &Tokens, found: &mut Findings) {
 /// Whether a line is one of the many that plainly have no fault.
 #[inline]
 fn is_ordinary(tokens: &Tokens, line: &Line) -> bool {
-    let is_plain = line.holds == Holds::NOTHING && !line.misspelt && !line.missing_colon && !line.is_too_long();
+    let is_plain = line.classes == ByteClasses::NOTHING && !line.misspelt && !line.missing_colon && !line.is_too_long();
     is_plain
         && match line.kind {
-            Kind::Directive(Key::Allow | Key::Disallow) => tokens.value(line).starts_with(b"/"),
-            kind => matches!(kind, Kind::Blank | Kind::Comment),
+            LineKind::Directive(Key::Allow | Key::Disallow) => tokens.value(line).starts_with(b"/"),
+            kind => matches!(kind, LineKind::Blank | LineKind::Comment),
         }
 }
 
@@ -41,7 +41,7 @@ fn check_directive(key: Key, line: &Line, value: &[u8], mut note: impl FnMut(boo
     note(line.missing_colon, Violation::MissingColon);
     note(line.misspelt, Violation::MisspeltKey);
     match key {
-        Key::Allow | Key::Disallow => check_pattern(value, line.holds, note),
+        Key::Allow | Key::Disallow => check_pattern(value, line.classes, note),
         Key::UserAgent if value.is_empty() => note(true, Violation::EmptyAgent),
         Key::UserAgent if value != b"*" && simd::holds(value, outside_token) => {
             let has_more_than_digits = simd::holds(value, |lanes| outside_token(lanes) & lanes.outside(b'0', b'9'));
@@ -49,18 +49,18 @@ fn check_directive(key: Key, line: &Line, value: &[u8], mut note: impl FnMut(boo
         }
         Key::CrawlDelay => note(crawl_delay(value).is_none(), Violation::BadCrawlDelay),
         Key::Sitemap => note(!is_absolute_url(value), Violation::BadSitemap),
-        _ => note(signal::KEYS.contains(&key) && signal::parse(key, value).is_faulty, Violation::BadSignal),
+        _ => note(signals::KEYS.contains(&key) && signals::parse(key, value).is_faulty, Violation::BadSignal),
     }
 }
 
 #[inline]
-fn check_pattern(pattern: &[u8], holds: Holds, mut note: impl FnMut(bool, Violation)) {
+fn check_pattern(pattern: &[u8], classes: ByteClasses, mut note: impl FnMut(bool, Violation)) {
     let Some((_, but_last)) = pattern.split_last() else { return };
     if !matches!(pattern[0], b'/' | b'*') {
         let first_word = pattern.split(u8::is_ascii_whitespace).next().unwrap_or_default();
         note(true, if is_absolute_url(first_word) { Violation::PatternIsUrl } else { Violation::PatternNotAPath });
     }
-    if holds.any(Holds::SPACE | Holds::DOLLAR | Holds::ESCAPE) {
+    if classes.any(ByteClasses::SPACE | ByteClasses::DOLLAR | ByteClasses::ESCAPE) {
         note(memchr::memchr2(b' ', b'\t', pattern).is_some(), Violation::SpaceInPattern);
         note(but_last.contains(&b'$'), Violation::DollarInsidePattern);
         note(memchr::memchr_iter(b'%', pattern).any(|at| !is_escape(&pattern[at..])), Violation::BadPercentEscape);

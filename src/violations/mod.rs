@@ -19,16 +19,23 @@ pub struct Finding {
 }
 
 impl Finding {
-    /// The offending text, cut to a length that fits a table cell.
-    pub fn text<'a>(&self, robots: &'a Robots, content_type: &'a [u8]) -> &'a [u8] {
-        let text = match (self.violation, self.line) {
-            (Violation::WrongContentType, _) => content_type,
-            (_, None) => b"",
-            (_, Some(line)) => robots.tokens().whole(robots.tokens().line(line)).trim_ascii(),
-        };
-        let starts_character = |&end: &usize| text.get(end).is_none_or(|byte| byte & 0xC0 != 0x80);
-        &text[..(197..=200).rev().find(starts_character).unwrap_or(200).min(text.len())]
+    /// The finding about the Content-Type header, if there is one. It is the only finding that the body does not decide.
+    pub fn of_content_type(content_type: &[u8]) -> Option<Self> {
+        let media_type = content_type.split(|&byte| byte == b';').next().unwrap_or_default().trim_ascii();
+        let is_plain = media_type.is_empty() || media_type.eq_ignore_ascii_case(b"text/plain");
+        (!is_plain).then_some(Self { line: None, violation: Violation::WrongContentType })
     }
+
+    /// The offending line, shortened to fit a table cell. A finding about the whole file has none.
+    pub fn text<'a>(&self, robots: &'a Robots) -> &'a [u8] {
+        self.line.map_or(b"", |line| shortened(robots.tokens().whole(robots.tokens().line(line)).trim_ascii()))
+    }
+}
+
+/// At most 200 bytes of `text`, cut between two characters.
+pub fn shortened(text: &[u8]) -> &[u8] {
+    let starts_character = |&end: &usize| text.get(end).is_none_or(|byte| byte & 0xC0 != 0x80);
+    &text[..(197..=200).rev().find(starts_character).unwrap_or(200).min(text.len())]
 }
 
 #[derive(Default)]
@@ -47,22 +54,19 @@ impl Findings {
 #[derive(Default)]
 pub struct Checker {
     findings: Findings,
-    records: Vec<records::Record>,
+    records: Vec<records::RecordLines>,
     rules: rules::Scratch,
 }
 
 impl Checker {
-    /// Every finding, in the order of the file. `content_type` is empty where the capture has none.
-    pub fn check(&mut self, robots: &Robots, content_type: &[u8]) -> &[Finding] {
+    /// Returns every finding in the body, in the order of the file.
+    pub fn check(&mut self, robots: &Robots) -> &[Finding] {
         let (tokens, found) = (robots.tokens(), &mut self.findings);
         found.0.clear();
         if robots.is_html() {
             found.note(true, Violation::HtmlPage, None);
             return &found.0;
         }
-        let media_type = content_type.split(|&byte| byte == b';').next().unwrap_or_default().trim_ascii();
-        let is_plain = media_type.is_empty() || media_type.eq_ignore_ascii_case(b"text/plain");
-        found.note(!is_plain, Violation::WrongContentType, None);
         found.note(tokens.mark == Some(ByteOrderMark::Utf16), Violation::Utf16, None);
         found.note(tokens.mark == Some(ByteOrderMark::Utf8), Violation::ByteOrderMark, None);
         found.note(tokens.too_large, Violation::TooLarge, None);

@@ -3,14 +3,14 @@
 use std::ops::Range;
 
 use super::{Findings, Violation};
-use crate::robots::{Key, Kind, Robots};
+use crate::robots::{Key, LineKind, Robots};
 
 /// The lines of a group's rules that come before any blank line, and so count under `first-match`.
-pub(super) type Record = Range<u32>;
+pub(super) type RecordLines = Range<u32>;
 
 /// What has been seen of the current group.
 #[derive(Default)]
-struct Group {
+struct GroupState {
     first_line: u32,
     has_rules: bool,
     /// A directive that is no rule has followed the last name.
@@ -20,17 +20,17 @@ struct Group {
 }
 
 /// Leaves in `records` one entry for each group.
-pub(super) fn check(robots: &Robots, records: &mut Vec<Record>, found: &mut Findings) {
+pub(super) fn check(robots: &Robots, records: &mut Vec<RecordLines>, found: &mut Findings) {
     let tokens = robots.tokens();
     records.clear();
-    let mut group = Group::default();
+    let mut group = GroupState::default();
     // The first blank line since the last name or rule.
     let mut blank = None;
     let (mut record_count, mut wildcard_record) = (0, None);
     let (mut has_directive, mut has_disallow) = (false, false);
     for (number, line) in tokens.lines() {
-        let Kind::Directive(key) = line.kind else {
-            blank = blank.or((line.kind == Kind::Blank).then_some(number));
+        let LineKind::Directive(key) = line.kind else {
+            blank = blank.or((line.kind == LineKind::Blank).then_some(number));
             continue;
         };
         has_directive |= key != Key::Unknown;
@@ -49,7 +49,7 @@ pub(super) fn check(robots: &Robots, records: &mut Vec<Record>, found: &mut Find
                     );
                 }
                 if opens_group {
-                    group = Group { first_line: number, ..Group::default() };
+                    group = GroupState { first_line: number, ..GroupState::default() };
                     records.push(number..u32::MAX);
                 } else if std::mem::take(&mut group.has_setting) {
                     group.fused.push(number);

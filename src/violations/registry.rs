@@ -115,7 +115,8 @@ registry! {
     MisspeltKey {
         id: "misspelt-key",
         class: Class::Rfc9309,
-        definition: "A key is a common misspelling of a known key, or starts with a known key and goes on.",
+        definition: "A key is a common misspelling of a known key, or is a known key followed by `s`, `ed`, `l` or \
+            punctuation.",
         reason: "Strict crawlers ignore the line.",
         bad: "User-agent: *\nDisalow: /a",
         good: "User-agent: *\nDISALLOW: /a",
@@ -143,7 +144,7 @@ registry! {
         id: "digit-in-agent",
         class: Class::Rfc9309,
         definition: "A User-agent value holds a digit and has no other fault.",
-        reason: "The grammar allows no digits, and Google's parser cuts the name at the first.",
+        reason: "The grammar allows no digits, and Google's parser slicing the name at the first.",
         bad: "User-agent: MJ12bot\nDisallow: /a",
         good: "User-agent: ExampleBot\nDisallow: /a",
         fix: "Keep it if the crawler documents this name; strict parsers will not match it.",
@@ -224,8 +225,9 @@ registry! {
     ShadowedRule {
         id: "shadowed-rule",
         class: Class::FirstMatch,
-        definition: "The first rule of its record that matches every path this rule matches is an earlier, opposite \
-            one, which this rule beats under the standard.",
+        definition: "An earlier rule of the opposite kind matches every path that this rule matches, and no still \
+            earlier rule of the record does. Under the standard this rule wins, because it is longer or is an Allow of \
+            the same length.",
         reason: "Crawlers that take the first match never reach it, so order changes the answer.",
         bad: "User-agent: *\nDisallow: /shop/\nAllow: /shop/map",
         good: "User-agent: *\nAllow: /shop/map\nDisallow: /shop/",
@@ -327,7 +329,7 @@ registry! {
         id: "unknown-directive",
         class: Class::Mistake,
         definition: "A key is none of User-agent, Allow, Disallow, Sitemap, Crawl-delay, Host, Clean-param, Noindex, \
-            Request-rate, Visit-time, Content-Signal, Content-Usage and License.",
+            Request-rate, Visit-time, Content-Signal, Content-Usage, License, DisallowAITraining and AllowAITraining.",
         reason: "Crawlers ignore the line.",
         bad: "User-agent: *\nDisallow: /a\nBlock: /b",
         good: "User-agent: *\nDisallow: /a\nHost: example.com",
@@ -354,8 +356,9 @@ registry! {
     BadSignal {
         id: "bad-signal",
         class: Class::Mistake,
-        definition: "A Content-Signal has an unknown key or value, a Content-Usage has a malformed key or a value \
-            other than `y` and `n` for a known key, or a License is not an absolute URL.",
+        definition: "A Content-Signal has an unknown key or value, a Content-Usage is not a valid dictionary or gives \
+            a known key a value other than `y` and `n`, a License is not an absolute URL, or the value of a \
+            DisallowAITraining or AllowAITraining is not a path.",
         reason: "The preference counts as unstated.",
         bad: "User-agent: *\nContent-Signal: ai-train=never\nDisallow:",
         good: "User-agent: *\nContent-Signal: ai-train=no\nDisallow:",

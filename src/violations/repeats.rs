@@ -4,7 +4,7 @@ use std::hash::BuildHasher;
 
 use hashbrown::{DefaultHashBuilder, HashTable};
 
-use crate::robots::{Reading, Rule};
+use crate::robots::{Rule, RuleSet};
 
 #[derive(Default)]
 pub(super) struct Repeats {
@@ -32,20 +32,20 @@ impl Repeats {
     #[inline]
     pub fn each<'r>(
         &mut self,
-        reading: &Reading,
+        rule_set: &RuleSet,
         groups: impl Iterator<Item = &'r [Rule]> + Clone,
         mut visit: impl FnMut(&Rule, bool, bool),
     ) {
-        if !self.may_repeat(reading, groups.clone()) {
+        if !self.may_repeat(rule_set, groups.clone()) {
             return;
         }
         self.seen.clear();
         // Clearing takes time by capacity, so one huge group must not slow all that follow.
         self.seen.shrink_to(100, |seen| seen.hash);
         for rule in groups.flatten() {
-            let (&mut [_, twice], bits) = place_in(&mut self.filters, reading.fingerprint(rule));
+            let (&mut [_, twice], bits) = place_in(&mut self.filters, rule_set.fingerprint(rule));
             if twice & bits == bits && !rule.is_empty_disallow() {
-                let kinds = self.meet(reading, rule);
+                let kinds = self.meet(rule_set, rule);
                 visit(rule, kinds[usize::from(rule.allow)], kinds[usize::from(!rule.allow)]);
             }
         }
@@ -53,7 +53,7 @@ impl Repeats {
 
     /// Few patterns repeat, so the filters spare the others the table.
     #[inline]
-    fn may_repeat<'r>(&mut self, reading: &Reading, groups: impl Iterator<Item = &'r [Rule]> + Clone) -> bool {
+    fn may_repeat<'r>(&mut self, rule_set: &RuleSet, groups: impl Iterator<Item = &'r [Rule]> + Clone) -> bool {
         let count: usize = groups.clone().map(<[Rule]>::len).sum();
         if count < 2 {
             return false;
@@ -61,7 +61,7 @@ impl Repeats {
         self.filters.clear();
         self.filters.resize(count.next_power_of_two(), [0; 2]);
         groups.flatten().fold(false, |may_repeat, rule| {
-            let ([once, twice], bits) = place_in(&mut self.filters, reading.fingerprint(rule));
+            let ([once, twice], bits) = place_in(&mut self.filters, rule_set.fingerprint(rule));
             let is_known = *once & bits == bits;
             *twice |= if is_known { bits } else { 0 };
             *once |= bits;
@@ -70,8 +70,8 @@ impl Repeats {
     }
 
     /// Notes a rule, and returns the kinds of rule that its pattern has stood in before.
-    fn meet(&mut self, reading: &Reading, rule: &Rule) -> [bool; 2] {
-        let identity = |rule: &Rule| (reading.pattern(rule), rule.anchored);
+    fn meet(&mut self, rule_set: &RuleSet, rule: &Rule) -> [bool; 2] {
+        let identity = |rule: &Rule| (rule_set.pattern(rule), rule.anchored);
         let hash = self.hasher.hash_one(identity(rule));
         let entry = self.seen.entry(hash, |seen| identity(&seen.rule) == identity(rule), |seen| seen.hash);
         let seen = entry.or_insert(Seen { hash, rule: *rule, kinds: [false; 2] }).into_mut();

@@ -147,3 +147,38 @@ fn httpx_lines_are_read_with_their_traps() {
     assert_eq!(sandbox.scan("a").view("verdicts", "verdict basis"), right);
     assert_eq!(sandbox.view("hosts", "origin fetched_at")[0], format!("https://a.example {DATE}"));
 }
+
+#[test]
+fn a_wacz_may_hold_other_waczs() {
+    let inner = zip(&[("datapackage.json", b"{}".to_vec()), ("archive/data.warc", file("a.example", CLOSED))]);
+    let sandbox = Sandbox::with("all.wacz", zip(&[("datapackage.json", b"{}".to_vec()), ("one.wacz", inner)]));
+    assert_eq!(sandbox.scan("all.wacz").view("verdicts", "origin verdict"), ["https://a.example disallowed"]);
+}
+
+#[test]
+fn sparks_csv_escapes_quotes_with_a_backslash() {
+    let text = "host,body\na.example,\"# say \\\"no\\\", twice\nUser-agent: *\nDisallow: /\n\"\nb.example,\"\"\n";
+    assert_eq!(Sandbox::with("part-0.csv", text).scan("part-0.csv").view("hosts", "outcome"), ["rules", "no_rules"]);
+}
+
+#[test]
+fn a_list_that_is_given_as_a_dump_gets_a_message_that_names_the_option() {
+    let sandbox = Sandbox::with("a.parquet", parquet(&[("url", vec![Some("https://a.example/page")])]));
+    sandbox.write("a.txt", "https://a.example/page\n").write("a.jsonl", "{\"url\": \"https://a.example/page\"}\n");
+    for name in ["a.parquet", "a.txt", "a.jsonl"] {
+        sandbox
+            .write("a.warc", file("a.example", OPEN))
+            .run(&format!("scan a.warc {name} --out out"))
+            .says("give it with --urls");
+    }
+}
+
+#[test]
+fn a_name_pattern_describes_any_other_layout() {
+    let sandbox = Sandbox::with("in/run_20260102/site=a.example.robots", CLOSED);
+    sandbox
+        .write("in/run_20260101/site=a.example.robots", OPEN)
+        .scan("in --name-pattern run_{date}/site={host}.robots");
+    assert_eq!(sandbox.view("hosts", "origin fetched_at rules"), ["a.example 2026-01-02T00:00:00Z 1"]);
+    assert_eq!(sandbox.view("verdicts", "verdict"), ["disallowed"]);
+}

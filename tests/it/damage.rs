@@ -57,6 +57,7 @@ fn random_cuts_and_corruption_yield_no_wrong_body() {
     let unchecked = [records.concat(), lines.concat(), tar(&files), zip(&files), rows.into_bytes()];
     let sandbox = Sandbox::new();
     for (kind, sound) in checked.iter().chain(&unchecked).enumerate() {
+        let mut opened = 0;
         for round in 0..150 {
             let (mut dump, at, is_cut) =
                 (sound.clone(), rng.usize(..sound.len()), kind >= checked.len() || round % 2 == 0);
@@ -66,6 +67,7 @@ fn random_cuts_and_corruption_yield_no_wrong_body() {
                 dump[at..].iter_mut().take(rng.usize(1..6)).for_each(|byte| *byte ^= rng.u8(1..));
             }
             let Ok(read) = Dump::open(sandbox.write("dump", dump).path("dump")) else { continue };
+            opened += 1;
             let mut found = BTreeSet::new();
             for capture in read.captures().map(Result::unwrap).filter(|capture| capture.body.is_some()) {
                 let entry = (capture.origin.replace("https://", ""), String::from_utf8(capture.body.unwrap()).unwrap());
@@ -78,6 +80,7 @@ fn random_cuts_and_corruption_yield_no_wrong_body() {
             );
             assert!(is_cut || kind != 0 || found.len() + 2 >= files.len(), "round {round}, byte {at}");
         }
+        assert!(opened >= 30, "only {opened} damaged dumps of kind {kind} could be opened");
     }
 }
 
@@ -103,11 +106,11 @@ fn a_bad_row_is_skipped_with_its_line() {
     );
     assert_eq!(
         sandbox.scan_damaged("a.jsonl b.csv").view("hosts", "host"),
-        ["a.example", "b.example", "c.example", "f.example"]
+        ["a.example", "b.example", "c.example", "d.example", "f.example"]
     );
     let places: Vec<_> =
         sandbox.view("errors", "source error").iter().map(|row| row.split(':').next().unwrap().to_owned()).collect();
-    assert_eq!(places, ["a.jsonl line 2", "b.csv line 3", "b.csv line 4", "b.csv line 6"]);
+    assert_eq!(places, ["a.jsonl line 2", "b.csv line 4", "b.csv line 6"]);
 }
 
 #[test]
@@ -180,4 +183,19 @@ fn text_from_a_file_stays_text() {
     assert!(sandbox.view("findings", "text").contains(&"'@key: \\x1B[2J".into()));
     let explained = sandbox.run("explain a.warc a.example").ends(0).says("\\x1B[2J");
     assert!(!explained.stdout.contains('\x1B') && sandbox.tables().0.values().all(|table| !table.contains(&0x1B)));
+}
+
+#[test]
+fn a_gzip_file_that_is_both_cut_and_corrupt_is_never_taken_for_sound() {
+    let (sandbox, mut rng) = (Sandbox::new(), Rng::with_seed(9));
+    let sound = members(&[file("a.example", CLOSED), file("b.example", PARTIAL.repeat(40))]);
+    let first = gzip(file("a.example", CLOSED)).len();
+    for _ in 0..200 {
+        let mut dump = sound[..rng.usize(first + 12..sound.len())].to_vec();
+        let at = rng.usize(first + 10..dump.len());
+        dump[at] ^= rng.u8(1..);
+        let read = Dump::open(sandbox.write("dump", dump).path("dump")).unwrap();
+        assert_eq!(read.captures().map(|capture| capture.unwrap().origin).collect::<Vec<_>>(), ["https://a.example"]);
+        assert!(!read.damage().is_empty());
+    }
 }

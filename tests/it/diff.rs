@@ -24,7 +24,8 @@ fn changes_are_told_from_gaps_and_from_doubtful_bodies() {
     sandbox
         .run("diff old new.warc --agent GPTBot --urls urls --order list --out out")
         .ends(0)
-        .says("5 origins, of which 2 are unknown or unreachable");
+        .says("Of 5 origins, 1 began to block GPTBot (1 by name), and 0 ceased to")
+        .says("2 are unknown or unreachable");
     assert_eq!(
         sandbox.view("changes", "origin old new old_basis new_basis new_outcome old_bytes new_bytes"),
         [
@@ -56,7 +57,7 @@ fn a_bare_host_is_compared_with_the_origins_that_it_answers_for() {
         .write("new", file("a.example", PARTIAL))
         .run("diff old new --path /private --out out")
         .ends(0)
-        .says("Compared 1 origin,");
+        .says("Of 1 origin,");
     assert_eq!(sandbox.view("changes", "origin old new"), ["https://a.example allowed partial"]);
     assert_eq!(sandbox.view("url_changes", "url new"), ["https://a.example/private disallowed"]);
 }

@@ -6,6 +6,7 @@ mod damage;
 mod diff;
 mod docs;
 mod explain;
+mod history;
 mod lists;
 mod outcomes;
 mod properties;

@@ -1,5 +1,7 @@
 //! From captures to one outcome per origin.
 
+use xxhash_rust::xxh3::xxh3_64;
+
 use crate::support::*;
 
 fn outcomes(records: &[Vec<u8>]) -> Vec<String> {
@@ -18,7 +20,7 @@ fn each_status_has_its_outcome() {
         (401, "", "allowed forbidden"),
         (429, "", "disallowed unreachable"),
         (500, OPEN, "disallowed unreachable"),
-        (304, "", "disallowed unreachable"),
+        (304, "", "unknown incomplete"),
         (999, "", "disallowed unreachable"),
         (302, "", "allowed redirect_limit"),
     ] {
@@ -97,7 +99,15 @@ fn a_complete_capture_beats_a_newer_incomplete_one_and_then_the_newest_wins() {
 #[test]
 fn a_tie_is_settled_by_content_and_then_by_the_smallest_source() {
     let (closed, open) = (file("a.example", CLOSED), file("a.example", OPEN));
-    assert_eq!(outcomes(&[closed.clone(), open.clone()]), outcomes(&[open, closed.clone()]));
+    // The body with the greater hash wins.
+    let verdict = if xxh3_64(CLOSED.as_bytes()) > xxh3_64(OPEN.as_bytes()) { "disallowed" } else { "allowed" };
+    for records in [[closed.clone(), open.clone()], [open, closed.clone()]] {
+        assert_eq!(outcomes(&records), [format!("https://a.example {verdict} wildcard")]);
+        Sandbox::with("a.warc", records.concat())
+            .run("scan a.warc --out out")
+            .says("content chose")
+            .says("--fetched-at");
+    }
     assert_eq!(Sandbox::with("y", &closed).write("x", &closed).scan("y x").view("hosts", "source"), ["x"]);
 }
 

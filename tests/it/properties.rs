@@ -81,6 +81,8 @@ fn listed_urls_and_tried_paths_agree_with_a_naive_matcher() {
     let sandbox = Sandbox::with("a.warc", dump);
     sandbox.write("urls", urls + &paths.join("\n")).scan("a.warc --urls urls --dialect rfc9309,google,first-match");
     let dialect = |name: &str| Dialect::ALL.into_iter().find(|dialect| dialect.name() == name).unwrap();
+    assert_eq!(sandbox.table("urls").len(), 3 * files.len() * paths.len());
+    assert!(sandbox.table("paths").len() > 300);
     for row in sandbox.table("urls") {
         let right =
             naive(&files[row["url"][9..11].parse::<usize>().unwrap()], dialect(&row["dialect"]), &row["url"][19..]);
@@ -118,7 +120,11 @@ fn the_host_verdict_agrees_with_brute_force() {
                 (true, false) => Verdict::Allowed,
                 (false, _) => Verdict::Disallowed,
             };
-            assert_eq!(RobotsTxt::parse(text(&rules), dialect).host_verdict("bot"), right, "{rules:?} {dialect}");
+            assert_eq!(
+                RobotsTxt::parse(text(&rules), dialect).host_verdict("bot").unwrap(),
+                right,
+                "{rules:?} {dialect}"
+            );
         }
     }
 }
@@ -145,7 +151,7 @@ fn tables_have_the_same_bytes_for_any_threads_memory_input_order_and_sharding() 
     (0..3).for_each(|index| {
         _ = sandbox.run(&format!("pack in --shard {index}/3 --out shards/{index} --memory 1M")).ends(0)
     });
-    let every = "hosts,verdicts,urls,violations,findings,outcomes,agents,operators,names,directives,signals,paths,host_paths,sitemaps,errors";
+    let every = "hosts,verdicts,urls,violations,findings,outcomes,agents,operators,sets,names,directives,signals,paths,host_paths,sitemaps,errors";
     for options in
         ["--dialect google,rfc9309", "--per site --order list --format csv.gz", "--hosts hosts --format parquet"]
     {

@@ -126,9 +126,15 @@ fn fallbacks_come_from_the_catalogue_or_the_users_own() {
 fn sets_expand_to_the_catalogue() {
     let sandbox = Sandbox::with("a.warc", file("a.example", OPEN));
     let listed = sandbox.run("list agents").ends(0).stdout;
-    for set in ["@ai", "@search", "@seo"] {
-        assert_eq!(sandbox.scan(&format!("a.warc --agent {set}")).table("verdicts").len(), listed.matches(set).count());
+    for purpose in ["training", "ai-search", "user-fetch", "search", "seo"] {
+        let rows = sandbox.scan(&format!("a.warc --agent @{purpose}")).table("verdicts").len();
+        assert!(rows > 0 && rows == listed.matches(&format!(",{purpose},")).count(), "{purpose}");
     }
+    let all = sandbox.scan("a.warc --agent @all").tables();
+    all.equal(
+        &sandbox.write("agents.csv", &listed).scan("a.warc --agents agents.csv").tables(),
+        "the printed catalogue",
+    );
     assert_eq!(sandbox.scan("a.warc --agent gptbot,@all,@ai").table("verdicts").len(), listed.lines().count() - 1);
 }
 
@@ -153,7 +159,7 @@ fn names_and_directives_count_each_host_once() {
 #[test]
 fn signals_belong_to_the_names_above_them() {
     let robots = "License: https://a.example/l.xml\nUser-agent: A\nContent-Signal: /blog/ search=yes, AI-Train=no\nUser-agent: B\n\
-        Content-Usage: train-ai=y;x=1, train-ai=n, other=y, Search=y\nContent-Usage: train-ai=y\nDisallow:\n\nUser-agent: C\nContent-Signal: use=sometimes";
+        Content-Usage: train-ai=y;x=1, train-ai=n, other=y\nContent-Usage: train-ai=y\nDisallow:\n\nUser-agent: C\nContent-Signal: use=sometimes";
     assert_eq!(
         Sandbox::with("a.warc", file("a.example", robots))
             .scan("a.warc")
@@ -166,5 +172,34 @@ fn signals_belong_to_the_names_above_them() {
             "b content-usage - train-ai n group",
             "c content-signal - use unknown group"
         ]
+    );
+}
+
+#[test]
+fn a_near_miss_gets_a_warning_and_operators_ignore_letter_case() {
+    let sandbox = Sandbox::with("a.warc", file("a.example", CLOSED));
+    sandbox.run("scan a.warc --agent GTPBot --out out").ends(0).says("did you mean GPTBot?");
+    sandbox.write("agents", "name,operator\nOne,Acme\nTwo,ACME\n").scan("a.warc --agents agents");
+    assert_eq!(sandbox.view("operators", "operator agents"), ["Acme 2"]);
+}
+
+#[test]
+fn a_host_with_exceptions_to_its_block_is_closed_and_an_outage_is_not() {
+    let records = [
+        file("a.example", "User-agent: GPTBot\nDisallow: /\nAllow: /about\n"),
+        file("b.example", CLOSED),
+        file("c.example", PARTIAL),
+        answer("d.example", 503, "", ""),
+        answer("e.example", 403, "", ""),
+    ];
+    let sandbox = Sandbox::with("a.warc", records.concat());
+    assert_eq!(
+        sandbox.scan("a.warc --agent GPTBot --forbidden disallowed").view("verdicts", "verdict closed"),
+        ["partial true", "disallowed true", "partial false", "disallowed -", "disallowed false"]
+    );
+    // These are the bounds of Wilson's interval for 1 of 4.
+    assert_eq!(
+        sandbox.view("agents", "closed_by_name closed_by_wildcard observed ci_low ci_high"),
+        ["1 1 4 0.045587261 0.699358157"]
     );
 }

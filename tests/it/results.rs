@@ -23,7 +23,7 @@ fn wait_until(is_ready: impl Fn() -> bool) {
 fn stall(sandbox: &Sandbox, job: &str, inputs: usize) -> Child {
     let command = &mut sandbox.command(&format!("{job} - --checkpoint-every 0.01 --threads 2 --out out"));
     let child = command.stdin(Stdio::piped()).stdout(Stdio::null()).stderr(Stdio::piped()).spawn().unwrap();
-    let journal = || std::fs::read_to_string(sandbox.path("out.robocensus-work/journal.jsonl")).unwrap_or_default();
+    let journal = || std::fs::read_to_string(sandbox.path("out.robocensus-work/journal.txt")).unwrap_or_default();
     wait_until(|| {
         Some(journal()).is_some_and(|text| text.ends_with('\n') && text.matches("is_readable").count() == inputs)
     });
@@ -89,10 +89,16 @@ fn runs_killed_at_seeded_moments_leave_whole_results_and_resume_to_the_same_byte
     for number in 0..24 {
         sandbox.write(&format!("in/{number}"), members(&random_records(&mut rng, 300, 2000)));
     }
-    for job in ["scan in --agent GPTBot --memory 2M", "pack in --memory 2M"] {
-        let (job, began) = (format!("{job} --checkpoint-every 0.005 --out out --quiet"), Instant::now());
+    for arguments in ["scan in --agent GPTBot --memory 2M", "pack in --memory 2M"] {
+        let (job, began) = (format!("{arguments} --checkpoint-every 0.005 --out out --quiet"), Instant::now());
         sandbox.run(&job).ends(0);
         let (whole, duration) = (sandbox.tables(), began.elapsed());
+        // Unlike those below, this kill is sure to come in the middle of the job.
+        let mut stalled = stall(&sandbox, arguments, 24);
+        stalled.kill().and_then(|()| stalled.wait()).unwrap();
+        sandbox.run(&job).ends(0);
+        whole.equal(&sandbox.tables(), "resumed from the saved work");
+        assert!(arguments.starts_with("pack") || resumed(&sandbox) == 24);
         for round in 0..12 {
             let mut child = sandbox.command(&job).spawn().unwrap();
             sleep(duration.mul_f64(rng.f64()));
@@ -114,8 +120,43 @@ fn a_failed_write_leaves_the_previous_results() {
     let before = sandbox.scan("a.warc").tables();
     for options in ["--format csv", "--format parquet", "--memory 1M"] {
         let script = format!("trap '' XFSZ; ulimit -f 20; exec {BINARY} scan a.warc --out out {options}");
-        Run::of(Command::new("sh").args(["-c", &script]).current_dir(sandbox.path(""))).ends(1).says("File too large");
+        Run::of(Command::new("sh").args(["-c", &script]).current_dir(sandbox.path("")))
+            .ends(1)
+            .says("File too large")
+            .says(if options.contains("memory") { "out" } else { "cannot write out/" });
         before.equal(&sandbox.tables(), options);
         assert_eq!(sandbox.names_in(""), ["a.warc", "out"]);
     }
+}
+
+#[test]
+fn a_damaged_work_file_costs_only_the_work_that_it_held() {
+    let sandbox = Sandbox::new();
+    for number in 0..3 {
+        sandbox.write(&format!("in/{number}"), members(&random_records(&mut Rng::with_seed(number), 200, 100)));
+    }
+    let whole = sandbox.scan("in").tables();
+    for (name, is_cut) in
+        ["journal.txt", "captures.runs", "bodies.data"].into_iter().flat_map(|it| [(it, true), (it, false)])
+    {
+        let mut killed = stall(&sandbox, "scan in", 3);
+        killed.kill().and_then(|()| killed.wait()).unwrap();
+        let path = format!("out.robocensus-work/{name}");
+        let mut bytes = std::fs::read(sandbox.path(&path)).unwrap();
+        let middle = bytes.len() / 2;
+        if is_cut {
+            bytes.truncate(middle)
+        } else {
+            bytes[middle] ^= 1
+        }
+        whole.equal(&sandbox.write(&path, bytes).scan("in").tables(), name);
+        assert!(resumed(&sandbox) < 3, "the damage in {name} went unnoticed");
+    }
+}
+
+#[test]
+fn an_out_that_is_a_dangling_link_is_made_where_the_link_points() {
+    let sandbox = Sandbox::with("a.warc", file("a.example", OPEN));
+    std::os::unix::fs::symlink("elsewhere/results", sandbox.path("out")).unwrap();
+    assert!(sandbox.scan("a.warc").read("elsewhere/results/hosts.csv").contains("a.example"));
 }

@@ -24,9 +24,9 @@ fn a_newer_version_and_an_unfinished_snapshot_are_refused() {
     sandbox.run("pack a.warc --out snapshot").ends(0);
     sandbox.write(
         "snapshot/_manifest.json",
-        sandbox.read("snapshot/_manifest.json").replace("\"version\":1", "\"version\":2"),
+        sandbox.read("snapshot/_manifest.json").replace("\"version\":2", "\"version\":3"),
     );
-    sandbox.run("scan snapshot --out out").ends(1).says("version 2, which is newer").says("upgrade");
+    sandbox.run("scan snapshot --out out").ends(1).says("version 3, which is newer").says("upgrade");
     fs::remove_file(sandbox.path("snapshot/_manifest.json")).unwrap();
     sandbox.run("scan snapshot --out out").ends(1).says("has no _manifest.json");
 }
@@ -39,7 +39,7 @@ fn tonights_dump_with_yesterdays_snapshot_gives_the_newest_of_each() {
     sandbox.write("2.warc", dated("a.example", 2, CLOSED)).run("pack 1.warc --out snapshot").ends(0);
     let both = sandbox.scan("2.warc snapshot").tables();
     assert_eq!(sandbox.view("verdicts", "verdict"), ["disallowed", "partial", "disallowed"]);
-    sandbox.run("pack 2.warc snapshot --out snapshot").ends(0).says("kept 3 ");
+    sandbox.run("pack 2.warc snapshot --out snapshot").ends(0).says("holds 4 captures of 3 URLs");
     both.equal(&sandbox.scan("snapshot").tables(), "packed in place");
     sandbox.run("scan 2.warc --out snapshot").ends(2).says("is a snapshot");
 }
@@ -75,4 +75,49 @@ fn a_damaged_row_group_costs_only_itself_and_explain_reads_only_what_it_needs() 
     assert_eq!(sandbox.view("errors", "source offset"), [format!("{part} 4")]);
     sandbox.run("explain snapshot https://h999.example/").ends(0).says("disallowed");
     sandbox.write(part, "").run("scan snapshot --out out").ends(1).says("cut short");
+}
+
+#[test]
+fn pack_upgrades_version_1_and_loses_nothing() {
+    let (sandbox, fixture) = (Sandbox::new(), project("tests/fixtures/snapshot-v1"));
+    Run::of(sandbox.command("scan --agent @ai --tables hosts,verdicts --out out").arg(&fixture)).ends(3);
+    let before = [sandbox.table("hosts"), sandbox.table("verdicts")];
+    Run::of(sandbox.command("pack --out upgraded").arg(&fixture)).ends(0);
+    assert_eq!(sandbox.json("upgraded/_manifest.json")["version"], 2);
+    assert!(sandbox.json("upgraded/_manifest.json")["earlier_errors"].to_string().contains("cut short"));
+    sandbox.scan("upgraded --agent @ai");
+    assert!(!before[0].is_empty() && before == [sandbox.table("hosts"), sandbox.table("verdicts")]);
+}
+
+/// Never write this fixture again: it stands for the snapshots that users have stored.
+#[test]
+fn a_snapshot_of_version_2_opens_whole() {
+    let (sandbox, fixture) = (Sandbox::new(), project("tests/fixtures/snapshot-v2"));
+    let right = fs::read_to_string(project("tests/fixtures/snapshot-v2.hosts.txt")).unwrap();
+    let mut rows = Vec::new();
+    for options in ["--as-of 2025-12-31", "--as-of 2026-06-02", ""] {
+        Run::of(sandbox.command(&format!("scan --out out {options}")).arg(&fixture)).ends(0);
+        rows.extend(sandbox.view("hosts", "origin outcome status fetched_at final_url bytes body_hash source"));
+    }
+    assert_eq!(rows, right.lines().collect::<Vec<_>>());
+    Run::of(sandbox.command("diff --out out").arg(&fixture)).ends(0);
+    assert_eq!(sandbox.view("events", "origin event"), ["https://late.example closed"]);
+}
+
+#[test]
+fn a_history_is_erased_only_on_request() {
+    let sandbox = Sandbox::with("1.warc", dated("a.example", 1, OPEN));
+    sandbox.write("2.warc", dated("b.example", 2, OPEN)).run("pack 1.warc history --out history").ends(0);
+    sandbox.run("pack 2.warc --out history").ends(2).says("--replace");
+    assert_eq!(sandbox.scan("history").view("hosts", "host"), ["a.example"]);
+    sandbox.run("pack 2.warc --replace --out history").ends(0);
+    assert_eq!(sandbox.scan("history").view("hosts", "host"), ["b.example"]);
+}
+
+#[test]
+fn a_bad_record_in_tonights_dump_sets_status_3_for_one_night() {
+    let sandbox = Sandbox::with("1.jsonl", json_row(&url_of("a.example"), OPEN) + "{cut\n");
+    sandbox.write("2.warc", file("b.example", OPEN)).run("pack 1.jsonl history --out history").ends(3);
+    sandbox.scan_damaged("history").run("pack 2.warc history --out history").ends(0);
+    assert_eq!(sandbox.scan("history").view("hosts", "host"), ["a.example", "b.example"]);
 }

@@ -28,7 +28,7 @@ fn the_cases_are_answered_alike_by_the_library_and_the_command() {
             let (robots, about) = (RobotsTxt::parse(&body, dialect), format!("{} under {dialect}", case["about"]));
             let right = ["url_verdict", "host_verdict"].map(|kind| case[kind][dialect.name()].as_str().unwrap());
             assert_eq!(
-                [robots.check(agent, url).unwrap().verdict.name(), robots.host_verdict(agent).name()],
+                [robots.check(agent, url).unwrap().verdict.name(), robots.host_verdict(agent).unwrap().name()],
                 right,
                 "{about}"
             );
@@ -91,7 +91,7 @@ fn a_crawl_delay_belongs_to_the_names_above_it_that_have_none() {
         "User-agent: a\nCrawl-delay: 1.5\nUser-agent: b\nCrawl-delay: 7\nUser-agent: c\nDisallow: /",
         Dialect::Rfc9309,
     );
-    assert_eq!(["a", "b", "c"].map(|agent| robots.crawl_delay(agent)), [Some(1.5), Some(7.0), None]);
+    assert_eq!(["a", "b", "c"].map(|agent| robots.crawl_delay(agent).unwrap()), [Some(1.5), Some(7.0), None]);
 }
 
 #[test]

@@ -37,6 +37,7 @@ fn each_kind_has_a_hit_and_a_near_miss() {
     }
     assert_eq!(ids.len(), 34);
     sandbox.write("a.warc", records.concat()).scan("a.warc");
+    assert_eq!(sandbox.table("hosts").len(), 2 * ids.len());
     for row in sandbox.table("hosts") {
         let (id, side) = row["host"].split_once('.').unwrap();
         assert_eq!(row["violations"].split(';').any(|found| found == id), side == "hit.example", "{row:?}");

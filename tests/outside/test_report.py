@@ -17,6 +17,7 @@ JOBS = [
     f"{SCAN} --urls datasets/sample/urls.csv",
     f"{SCAN} --hosts datasets/sample/hosts.csv",
     "diff datasets/sample/last-year.warc.gz datasets/sample/dumps --agent @ai",
+    "trend datasets/sample/last-year.warc.gz datasets/sample/dumps --agent @ai",
 ]
 
 

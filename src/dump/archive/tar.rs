@@ -4,28 +4,22 @@ use std::io::{self, Read, Seek, SeekFrom};
 
 use tar::{Archive, EntryType};
 
-use super::{is_clutter, read_entry};
-use crate::dump::{
-    Place, Stream,
-    stream::{Halt, is_reported},
-    trail::Outlet,
+use super::read_entry;
+use crate::{
+    dump::writer::{CaptureWriter, Writers},
+    io::{
+        Place, Stream, is_clutter, is_tar_header,
+        stream::{Halt, is_reported},
+    },
 };
 
 const BLOCK: u64 = 512;
 const MAGIC_AT: usize = 257;
 
-pub fn is_header(bytes: &[u8]) -> bool {
-    let Some(block) = bytes.get(..BLOCK as usize) else { return false };
-    let header = tar::Header::from_byte_slice(block);
-    let mut summed = header.clone();
-    summed.set_cksum();
-    header.cksum().is_ok_and(|sum| summed.cksum().is_ok_and(|right| right == sum))
-}
-
-pub fn read(stream: &mut Stream, outlet: &mut Outlet) {
-    let place = stream.place.clone();
+pub(in crate::dump) fn read(stream: &mut Stream, writers: Writers) {
+    let (place, writer) = (stream.place.clone(), &mut writers.writer());
     loop {
-        let Err(error) = read_entries(stream, &place, outlet) else { return };
+        let Err(error) = read_entries(stream, &place, writer) else { return };
         if !is_reported(&error) {
             let error = if stream.window().is_empty() && stream.halt().is_some() {
                 "it is cut short".into()
@@ -42,7 +36,7 @@ pub fn read(stream: &mut Stream, outlet: &mut Outlet) {
                 if !stream.resume() {
                     return;
                 }
-            } else if is_header(stream.want(BLOCK as usize)) {
+            } else if is_tar_header(stream.want(BLOCK as usize)) {
                 break;
             } else {
                 stream.consume(1);
@@ -51,7 +45,7 @@ pub fn read(stream: &mut Stream, outlet: &mut Outlet) {
     }
 }
 
-fn read_entries(stream: &mut Stream, place: &Place, outlet: &mut Outlet) -> io::Result<()> {
+fn read_entries(stream: &mut Stream, place: &Place, writer: &mut CaptureWriter) -> io::Result<()> {
     let start = (!stream.is_compressed()).then(|| stream.position().offset);
     let member = stream.position().offset;
     let mut archive = Archive::new(Forward { stream, position: 0 });
@@ -70,7 +64,7 @@ fn read_entries(stream: &mut Stream, place: &Place, outlet: &mut Outlet) -> io::
             entry.header().mtime().ok().and_then(|seconds| i64::try_from(seconds).ok()?.checked_mul(1_000_000));
         let place = place.inside(&name, start.map_or(member, |start| start + entry.raw_header_position()), modified);
         if matches!(kind, EntryType::Regular | EntryType::Continuous | EntryType::GNUSparse) {
-            read_entry(&name, Stream::new(Sized { missing: entry.size(), entry }, 0, place), outlet);
+            read_entry(&name, Stream::new(Sized { missing: entry.size(), entry }, 0, place), writer);
         } else {
             place.report(0, "a link or special file, which has no content of its own (make the archive with `tar --dereference --hard-dereference`)");
         }
@@ -95,7 +89,7 @@ impl Seek for Forward<'_, '_> {
     fn seek(&mut self, to: SeekFrom) -> io::Result<u64> {
         let SeekFrom::Current(distance @ 0..) = to else { return Err(io::ErrorKind::Unsupported.into()) };
         if !self.stream.skip(distance as u64) {
-            // At a gap, a read gives the error that stands for it.
+            // At damage, a read gives the error that stands for it.
             self.stream.read_exact(&mut [0])?;
         }
         self.position += distance as u64;
@@ -103,7 +97,7 @@ impl Seek for Forward<'_, '_> {
     }
 }
 
-/// Makes a gap of an entry that ends early. The archive's reader then meets the same end, and reports it.
+/// Turns an entry that ends early into damage. The archive's reader then meets the same end, and reports it.
 struct Sized<R> {
     entry: R,
     missing: u64,
@@ -113,6 +107,6 @@ impl<R: Read> Read for Sized<R> {
     fn read(&mut self, out: &mut [u8]) -> io::Result<usize> {
         let count = self.entry.read(out)?;
         self.missing = self.missing.saturating_sub(count as u64);
-        if count == 0 && self.missing > 0 && !out.is_empty() { Err(io::Error::other(Halt::Gap)) } else { Ok(count) }
+        if count == 0 && self.missing > 0 && !out.is_empty() { Err(io::Error::other(Halt::Damage)) } else { Ok(count) }
     }
 }

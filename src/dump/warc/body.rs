@@ -4,8 +4,8 @@ use std::io::{self, Read};
 
 use flate2::bufread::{DeflateDecoder, GzDecoder, ZlibDecoder};
 
-use super::http::Response;
-use crate::dump::{BODY_LIMIT, stream::Compression};
+use super::http::HttpResponse;
+use crate::{dump::BODY_LIMIT, io::stream::Compression};
 
 const MOST_CODINGS: usize = 4;
 
@@ -16,20 +16,22 @@ pub(super) struct Decoder {
 }
 
 impl Decoder {
-    /// The body, if all of it that counts can be had. `is_whole` tells whether the record holds all that was received.
-    pub fn decode<'a>(&'a mut self, response: &Response<'a>, mut is_whole: bool) -> Option<&'a [u8]> {
+    /// Returns the body, if all of it that counts can be had. `is_whole` tells whether the record holds all that was received.
+    pub fn decode<'a>(&'a mut self, response: &HttpResponse<'a>, mut is_whole: bool) -> Option<&'a [u8]> {
         if response.is_partial || response.codings.len() > MOST_CODINGS {
             return None;
         }
         let mut is_decoded = false;
-        if response.is_chunked && (response.body.is_empty() || chunk_size(response.body).is_some()) {
+        if response.is_chunked && chunk_size(response.body).is_some() {
             is_whole &= join_chunks(response.body, &mut self.decoded);
             is_decoded = true;
         }
         for (remaining, coding) in response.codings.iter().enumerate().rev() {
             let input = if is_decoded { &self.decoded } else { response.body };
             // Some archivers decode the body and keep the headers.
-            if is_text(input) || input.is_empty() && (is_decoded || response.content_length == Some(0)) {
+            if is_text(input)
+                || input.is_empty() && (is_decoded || response.is_chunked || response.content_length == Some(0))
+            {
                 break;
             }
             self.spare.clear();
@@ -39,7 +41,7 @@ impl Decoder {
             is_decoded = true;
         }
         // With a coding, the length is that of the coded body, whose decoder has its own check.
-        if !response.is_chunked && response.codings.is_empty() {
+        if !is_decoded && response.codings.is_empty() && (!response.is_chunked || response.body.is_empty()) {
             is_whole &= response.content_length.is_none_or(|length| response.body.len() as u64 >= length);
         } else if !is_decoded && !response.is_chunked {
             // Compression adds a few bytes at most, so text far shorter than that length is cut.

@@ -6,7 +6,7 @@ use super::{
     head::{HEAD_LIMIT, Head, opens_record},
     http,
 };
-use crate::dump::{Stream, stream::Halt};
+use crate::io::{Stream, stream::Halt};
 
 /// Enough of a block for the longest HTTP head and a body that is past the size limit, however finely it is chunked.
 const BLOCK_LIMIT: usize = 4 << 20;

@@ -3,7 +3,7 @@
 use super::head::{HEAD_LIMIT, fields, name_and_value, number};
 
 #[derive(Default)]
-pub(super) struct Response<'a> {
+pub(super) struct HttpResponse<'a> {
     pub status: u16,
     pub location: &'a [u8],
     pub content_type: &'a [u8],
@@ -11,12 +11,13 @@ pub(super) struct Response<'a> {
     /// The codings claimed for the body, but for `chunked`, in the order they were applied.
     pub codings: Vec<&'a [u8]>,
     pub is_chunked: bool,
+    pub is_head_cut: bool,
     /// The head is cut, or says that the body is only a part.
     pub is_partial: bool,
     pub body: &'a [u8],
 }
 
-pub(super) fn parse(mut block: &[u8]) -> Result<Response<'_>, &'static str> {
+pub(super) fn parse(mut block: &[u8]) -> Result<HttpResponse<'_>, &'static str> {
     loop {
         let response = parse_one(block.trim_ascii_start())?;
         // An interim answer such as 100 Continue comes before the real one.
@@ -27,14 +28,14 @@ pub(super) fn parse(mut block: &[u8]) -> Result<Response<'_>, &'static str> {
     }
 }
 
-fn parse_one(block: &[u8]) -> Result<Response<'_>, &'static str> {
+fn parse_one(block: &[u8]) -> Result<HttpResponse<'_>, &'static str> {
     let first_line = &block[..block.len().min(40)];
     let mut words = first_line.split(u8::is_ascii_whitespace).filter(|word| !word.is_empty());
     let is_http =
         words.next().and_then(|version| version.get(..4)).is_some_and(|name| name.eq_ignore_ascii_case(b"HTTP"));
     let status =
         words.next().and_then(|status| number(status.get(..3)?)).filter(|_| is_http).ok_or("no HTTP status line")?;
-    let mut response = Response { status: status as u16, ..Response::default() };
+    let mut response = HttpResponse { status: status as u16, ..HttpResponse::default() };
     let (mut transfer_codings, mut range) = (Vec::new(), &b""[..]);
     let size = fields(&block[..block.len().min(HEAD_LIMIT)], |field| {
         // Most fields are none of ours, which their first letter shows.
@@ -65,6 +66,14 @@ fn parse_one(block: &[u8]) -> Result<Response<'_>, &'static str> {
     }
     response.codings.append(&mut transfer_codings);
     response.body = &block[size.unwrap_or(block.len())..];
+    // Common Crawl's CC-MAIN-2018-34 has one blank line too many before each payload.
+    if let Some(payload) = response.body.strip_prefix(b"\r\n") {
+        let has_mark = encoding_rs::Encoding::for_bom(payload).is_some() || payload.starts_with(b"\x1F\x8B");
+        if has_mark || response.content_length == Some(payload.len() as u64) {
+            response.body = payload;
+        }
+    }
+    response.is_head_cut = size.is_none();
     response.is_partial = size.is_none() || status == 206 && !is_whole_range(range);
     Ok(response)
 }

@@ -4,41 +4,54 @@ mod body;
 mod frame;
 mod head;
 mod http;
+mod links;
 mod pieces;
+mod requests;
 
+use frame::Record;
 pub(super) use pieces::{read_in_pieces, worth_splitting};
-use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
 
-use super::{Capture, Place, References, Stream, time, trail::Outlet};
+use super::{
+    Capture,
+    writer::{CaptureWriter, Writers},
+};
 use crate::{
     address::{Address, has_web_scheme},
+    io::{Place, Stream},
     robots::ROBOTS_PATH,
     text::quoted,
 };
-use frame::Record;
 
-pub(super) fn read(stream: &mut Stream) {
-    read_until(stream, u64::MAX);
+pub(super) fn read(stream: &mut Stream, writers: Writers) {
+    read_until(stream, u64::MAX, writers);
 }
 
 /// Stops at the first record that opens a member at or after `end`, and returns that member's offset.
-fn read_until(stream: &mut Stream, end: u64) -> Option<u64> {
-    let place = stream.place.clone();
-    let mut reader = Reader { outlet: place.outlet(), place: &place, decoder: body::Decoder::default() };
+fn read_until(stream: &mut Stream, end: u64, writers: Writers) -> Option<u64> {
+    let (place, writer) = (&stream.place.clone(), writers.writer());
+    // The start makes the numbers of these records differ from those of every other reader.
+    let number = u64::from(place.log.context.last_segment.fetch_add(1, std::sync::atomic::Ordering::Relaxed) + 1) << 32;
+    let mut reader = Reader { place, writer, decoder: Default::default(), unpaired: Default::default(), number };
     frame::each_record(stream, end, |record| reader.take(record))
 }
 
 struct Reader<'a> {
     place: &'a Place<'a>,
-    outlet: Outlet<'a>,
+    writer: CaptureWriter<'a>,
     decoder: body::Decoder,
+    unpaired: requests::Unpaired,
+    number: u64,
 }
 
 impl Reader<'_> {
     fn take(&mut self, record: &Record) -> Result<(), String> {
-        let (head, ticket) = (&record.head, self.place.trail.ticket());
+        let (head, segment) = (&record.head, self.place.log.segment());
         let is = |kind: &str| head.kind.eq_ignore_ascii_case(kind.as_bytes());
-        let seen = self.outlet.saw(ticket);
+        let seen = self.writer.count_item(segment);
+        if is("request") {
+            self.unpaired.take_request(record, &mut self.writer, segment);
+            return Ok(());
+        }
         if !(is("response") || is("resource") || is("revisit")) {
             if is("conversion") {
                 seen.derived_format = Some("WET");
@@ -47,7 +60,7 @@ impl Reader<'_> {
             {
                 seen.derived_format = Some("WAT");
             }
-            let is_known = is("request") || ["warcinfo", "metadata", "conversion", "continuation"].into_iter().any(is);
+            let is_known = ["warcinfo", "metadata", "conversion", "continuation"].into_iter().any(is);
             let could_matter = !is_known && head.target.ends_with(ROBOTS_PATH);
             return if could_matter {
                 Err(format!("a record of the unknown type {}", quoted(head.kind)))
@@ -65,9 +78,13 @@ impl Reader<'_> {
             }
             Err(_) => return Ok(()),
         };
-        let mut capture = Capture::new(address, self.place.modified, None);
-        capture.fetched_at = time::parse(head.date).ok();
-        capture.references = references(head, is("revisit"), capture.fetched_at);
+        let mut links = links::of_record(head, &address, is("revisit"));
+        self.number += 1;
+        if !self.unpaired.take_response(record, &mut links, self.number) {
+            return Ok(());
+        }
+        let time = self.writer.time_of(head.date, self.place, segment);
+        let mut capture = Capture { links, is_revisit: is("revisit"), ..Capture::new(address, time, None) };
         let is_whole = record.is_whole && !head.is_truncated;
         if is("resource") && !head.content_type.starts_with(b"application/http") {
             capture.content_type = head.content_type;
@@ -80,33 +97,19 @@ impl Reader<'_> {
                 Ok(response) => {
                     (capture.status, capture.location) = (response.status, Some(response.location));
                     capture.content_type = response.content_type;
+                    capture.is_cut = response.is_head_cut && (response.location.is_empty() || !is_whole);
                     if (200..300).contains(&response.status) && !is("revisit") {
                         capture.body = self.decoder.decode(&response, is_whole);
                     }
                 }
                 Err(fault) if capture.address.is_robots() && !head.is_truncated => {
-                    self.outlet.pass(&capture, ticket);
+                    self.writer.write(&capture, segment);
                     return Err(format!("{fault} in the response from {}", quoted(head.target)));
                 }
                 Err(_) => {}
             }
         }
-        self.outlet.pass(&capture, ticket);
+        self.writer.write(&capture, segment);
         Ok(())
     }
-}
-
-fn references(head: &head::Head, is_revisit: bool, fetched_at: Option<time::Time>) -> References {
-    let hash = |text: &[u8]| if text.is_empty() { 0 } else { xxh3_64(text) };
-    let (record, target, date) = if is_revisit {
-        let target = if head.refers_to_target.is_empty() { head.target } else { head.refers_to_target };
-        (head.refers_to, target, time::parse(head.refers_to_date).ok())
-    } else {
-        (head.id, head.target, fetched_at)
-    };
-    // Writers differ on how they spell the algorithm, and on fractions of a second.
-    let digest = head.payload_digest;
-    let digest = &digest[memchr::memrchr(b':', digest).map_or(0, |colon| colon + 1)..];
-    let fetch = date.map_or(0, |date| xxh3_64_with_seed(target, date.div_euclid(1_000_000) as u64));
-    References { is_revisit, payload: hash(digest), record: hash(record), fetch }
 }

@@ -7,12 +7,12 @@ use rayon::prelude::*;
 
 use super::{head::opens_record, read_until};
 use crate::{
-    dump::{
-        Place, Stream, Trail,
+    dump::writer::Writers,
+    io::{
+        FileCursor, Place, ReadLog, Stream,
         stream::{Compression, Inflater},
     },
-    file_cursor::FileCursor,
-    progress::Unit,
+    runtime::Unit,
 };
 
 const PIECE_BYTES: u64 = 4 << 20;
@@ -30,32 +30,32 @@ fn is_start(bytes: &[u8], inflater: &mut Inflater) -> bool {
     inflater.member(bytes, &mut content, PROBE_BYTES).is_some() && opens_record(&content)
 }
 
-pub fn read_in_pieces(file: &FileCursor, place: &Place) {
-    let (workspace, size) = (place.trail.readers.workspace, file.file_size());
-    let read = |trail: &Trail, start: u64, end: u64| {
-        let stream = Stream::new(file.at(start), start, place.on(trail));
-        read_until(&mut stream.decompress(Compression::Gzip), end).unwrap_or(u64::MAX)
+pub(in crate::dump) fn read_in_pieces(file: &FileCursor, place: &Place, writers: Writers) {
+    let (runtime, size) = (place.runtime(), file.file_size());
+    let read = |log: &ReadLog, start: u64, end: u64| {
+        let stream = Stream::new(file.at(start), start, place.on(log));
+        read_until(&mut stream.decompress(Compression::Gzip), end, writers).unwrap_or(u64::MAX)
     };
     let ends: Vec<_> = (1..=size.div_ceil(PIECE_BYTES)).map(|number| number * PIECE_BYTES).collect();
     let attempt = |&end: &u64| {
-        let start = find_start(file, end - PIECE_BYTES, &place.on(&place.trail.branch()));
-        let branch = place.trail.branch();
+        let start = find_start(file, end - PIECE_BYTES, &place.on(&place.log.branch()));
+        let branch = place.log.branch();
         let piece = start.map(|start| (start, read(&branch, start, end)));
-        workspace.progress.advance(Unit::Bytes, end.min(size) - (end - PIECE_BYTES));
+        runtime.progress.advance(Unit::Bytes, end.min(size) - (end - PIECE_BYTES));
         piece.map(|(start, stop)| (start, stop, branch))
     };
-    let pieces: Vec<_> = workspace.workers.pool.install(|| ends.par_iter().with_max_len(1).map(attempt).collect());
+    let pieces: Vec<_> = runtime.workers.pool.install(|| ends.par_iter().with_max_len(1).map(attempt).collect());
     let mut reached = 0;
     for (end, piece) in ends.into_iter().zip(pieces) {
         let (stop, branch) = match piece {
             _ if reached >= end => continue,
             Some((start, stop, branch)) if start == reached => (stop, branch),
             _ => {
-                let branch = place.trail.branch();
+                let branch = place.log.branch();
                 (read(&branch, reached, end), branch)
             }
         };
-        place.trail.join(branch);
+        place.log.join(branch);
         reached = stop;
     }
 }

@@ -132,8 +132,11 @@ impl Sandbox {
 
     /// The bytes of every file in `out` but `run.json` and the report, which name the inputs and the timings.
     pub fn tables(&self) -> Tables {
-        let names = self.names_in("out").into_iter().filter(|name| name != "run.json" && name != "report.html");
-        Tables(names.map(|name| (name.clone(), fs::read(self.path(&format!("out/{name}"))).unwrap())).collect())
+        let files = walkdir::WalkDir::new(self.path("out")).into_iter().map(|entry| entry.unwrap().into_path());
+        let tables =
+            files.filter(|path| path.is_file() && !path.ends_with("run.json") && !path.ends_with("report.html"));
+        let name = |path: &Path| path.strip_prefix(self.path("out")).unwrap().to_str().unwrap().to_owned();
+        Tables(tables.map(|path| (name(&path), fs::read(&path).unwrap())).collect())
     }
 }
 
@@ -142,6 +145,7 @@ pub struct Tables(pub BTreeMap<String, Vec<u8>>);
 impl Tables {
     #[track_caller]
     pub fn equal(&self, other: &Self, context: &str) {
+        assert!(!self.0.is_empty(), "{context}: there are no tables");
         assert_eq!(self.0.keys().collect::<Vec<_>>(), other.0.keys().collect::<Vec<_>>(), "{context}");
         for ((name, own), other) in self.0.iter().zip(other.0.values()) {
             let (own_text, other_text) = (String::from_utf8_lossy(own), String::from_utf8_lossy(other));

@@ -1,0 +1,189 @@
+//! The arguments of each command that runs a job, and the job that they make.
+
+use std::{ffi::OsString, path::PathBuf};
+
+use clap::Args;
+use strum::VariantArray;
+
+use super::{
+    flags::{AgentFlags, AlertFlags, InputFlags, ListFlags, OutputFlags, ReadFlags, ResourceFlags, TimeFlags},
+    values::{self, one_of},
+};
+use crate::{
+    analysis::{
+        census::UrlVerdict,
+        trend::{Every, TrendOptions},
+    },
+    commands::{Diff, Explain, Pack, Scan, Trend},
+    tables::Table,
+    time::Time,
+};
+
+/// The flags of every command that judges a corpus and writes tables.
+#[derive(Args)]
+struct JudgingFlags {
+    #[command(flatten)]
+    output: OutputFlags,
+    #[command(flatten)]
+    agents: AgentFlags,
+    #[command(flatten)]
+    lists: ListFlags,
+    #[command(flatten)]
+    times: TimeFlags,
+    #[command(flatten)]
+    reading: ReadFlags,
+    #[command(flatten)]
+    resources: ResourceFlags,
+}
+
+/// Builds a job from its own fields and the judging flags.
+macro_rules! judging_job {
+    ($job:ident { $($field:ident: $value:expr,)* ..$flags:expr }) => {
+        $job {
+            $($field: $value,)*
+            output: $flags.output.into(),
+            agents: $flags.agents.into(),
+            lists: $flags.lists.into(),
+            times: $flags.times.into(),
+            reading: $flags.reading.into(),
+            resources: $flags.resources.into(),
+        }
+    };
+}
+
+#[derive(Args)]
+pub struct ScanArguments {
+    #[command(flatten)]
+    inputs: InputFlags,
+    /// Write only these [default: all that apply but findings, sitemaps, host_paths]
+    #[arg(long, value_name = "TABLE,...", value_delimiter = ',', value_parser = one_of(&Scan::TABLES), ignore_case = true)]
+    tables: Vec<Table>,
+    /// Keep only these rows in urls
+    #[arg(long, value_name = "VERDICT,...", value_delimiter = ',', value_parser = one_of(UrlVerdict::VARIANTS), ignore_case = true, requires = "urls")]
+    only: Vec<UrlVerdict>,
+    #[command(flatten)]
+    flags: JudgingFlags,
+}
+
+impl From<ScanArguments> for Scan {
+    fn from(ScanArguments { inputs, tables, only, flags }: ScanArguments) -> Self {
+        judging_job!(Scan { inputs: inputs.into(), tables: tables, only: only, ..flags })
+    }
+}
+
+#[derive(Args)]
+pub struct DiffArguments {
+    /// The earlier dump, folder or snapshot. Alone, it is a snapshot whose latest pack is examined
+    old: OsString,
+    /// The later one
+    new: Option<OsString>,
+    #[command(flatten)]
+    alerts: AlertFlags,
+    #[command(flatten)]
+    flags: JudgingFlags,
+}
+
+impl From<DiffArguments> for Diff {
+    fn from(DiffArguments { old, new, alerts, flags }: DiffArguments) -> Self {
+        judging_job!(Diff { old: old, new: new, fail_on: alerts.fail_on, ..flags })
+    }
+}
+
+#[derive(Args)]
+pub struct TrendArguments {
+    #[command(flatten)]
+    inputs: InputFlags,
+    /// The length of a period
+    #[arg(long, value_name = "PERIOD", value_parser = one_of(Every::VARIANTS), default_value = "month", ignore_case = true)]
+    every: Every,
+    /// Start with the period that holds this time, and leave out earlier events
+    #[arg(long, value_name = "TIME", value_parser = values::past_time)]
+    since: Option<Time>,
+    /// Count only the hosts that have a known answer at the end of every period
+    #[arg(long)]
+    panel: bool,
+    #[command(flatten)]
+    alerts: AlertFlags,
+    /// Write only these [default: all]
+    #[arg(long, value_name = "TABLE,...", value_delimiter = ',', value_parser = one_of(&Trend::TABLES), ignore_case = true)]
+    tables: Vec<Table>,
+    #[command(flatten)]
+    flags: JudgingFlags,
+}
+
+impl From<TrendArguments> for Trend {
+    fn from(TrendArguments { inputs, every, since, panel, alerts, tables, flags }: TrendArguments) -> Self {
+        let options = TrendOptions { every, since, is_panel: panel, fail_on: alerts.fail_on };
+        judging_job!(Trend { inputs: inputs.into(), options: options, tables: tables, ..flags })
+    }
+}
+
+#[derive(Args)]
+pub struct PackArguments {
+    #[command(flatten)]
+    inputs: InputFlags,
+    /// The folder for the snapshot. To add to a snapshot, name it here and as an input
+    #[arg(long, short, value_name = "DIR")]
+    out: PathBuf,
+    /// Drop the captures that no question about this time or a later one needs
+    #[arg(long, value_name = "TIME", value_parser = values::time)]
+    keep_since: Option<Time>,
+    /// Erase a snapshot that was packed in place, without reading it
+    #[arg(long)]
+    replace: bool,
+    /// Read every Nth input of the sorted list, from number I, counting from 0
+    #[arg(long, value_name = "I/N", value_parser = values::shard)]
+    shard: Option<(usize, usize)>,
+    #[command(flatten)]
+    reading: ReadFlags,
+    #[command(flatten)]
+    resources: ResourceFlags,
+}
+
+impl From<PackArguments> for Pack {
+    fn from(PackArguments { inputs, out, keep_since, replace, shard, reading, resources }: PackArguments) -> Self {
+        Self {
+            inputs: inputs.into(),
+            out,
+            shard,
+            keep_since,
+            replace,
+            reading: reading.into(),
+            resources: resources.into(),
+        }
+    }
+}
+
+#[derive(Args)]
+pub struct ExplainArguments {
+    /// A robots.txt, or a dump, folder or snapshot
+    input: OsString,
+    /// URLs or paths to judge. In a dump, a URL or a bare host picks the file
+    #[arg(value_name = "URL|PATH|HOST")]
+    targets: Vec<String>,
+    /// Write JSON
+    #[arg(long)]
+    json: bool,
+    #[command(flatten)]
+    agents: AgentFlags,
+    #[command(flatten)]
+    times: TimeFlags,
+    #[command(flatten)]
+    reading: ReadFlags,
+    #[command(flatten)]
+    resources: ResourceFlags,
+}
+
+impl From<ExplainArguments> for Explain {
+    fn from(ExplainArguments { input, targets, json, agents, times, reading, resources }: ExplainArguments) -> Self {
+        Self {
+            input,
+            targets,
+            json,
+            reading: reading.into(),
+            agents: agents.into(),
+            times: times.into(),
+            resources: resources.into(),
+        }
+    }
+}

@@ -1,0 +1,168 @@
+//! Evaluates each distinct body once, as far as the budget lets it be remembered.
+//!
+//! The origins of one host mostly share their body, so each worker remembers its last few. A body that turns up again
+//! later, such as the default file of a hosting service, goes into a cache that all workers share. Most bodies never do,
+//! and those are evaluated in buffers that are reused.
+
+use std::{
+    cell::LazyCell,
+    collections::VecDeque,
+    ops::Deref,
+    sync::{
+        Arc,
+        atomic::{AtomicUsize, Ordering::Relaxed},
+    },
+};
+
+use hashbrown::HashMap;
+use parking_lot::RwLock;
+use strum::EnumCount;
+
+use super::{Evaluation, Needs, Questions, TriedPaths, evaluation::Scratch};
+use crate::{
+    corpus::{Body, BodyStore, File, Outcome},
+    sort::BloomFilter,
+};
+
+const RECENT: usize = 4;
+const SHARDS: usize = 32;
+
+/// An evaluation, with what tells whether it is that of some body.
+#[derive(Default)]
+struct Entry {
+    evaluation: Evaluation,
+    hash: u64,
+    body: Vec<u8>,
+    /// The address of the store that held the body, and its offset there.
+    stored_at: Option<(usize, u64)>,
+}
+
+/// A handle on an evaluation that is cheap to clone.
+#[derive(Clone)]
+pub struct Evaluated(Arc<Entry>);
+
+impl Evaluated {
+    /// Whether both are of one body or one outcome.
+    pub fn is_same(&self, other: &Self) -> bool {
+        Arc::ptr_eq(&self.0, &other.0)
+            || self.outcome == other.outcome && self.0.hash == other.0.hash && self.0.body == other.0.body
+    }
+}
+
+impl Deref for Evaluated {
+    type Target = Evaluation;
+
+    fn deref(&self) -> &Evaluation {
+        &self.0.evaluation
+    }
+}
+
+/// What the evaluators of one job share.
+pub struct Evaluators<'a> {
+    pub questions: &'a Questions,
+    pub paths: &'a TriedPaths,
+    pub needs: Needs,
+    seen: BloomFilter,
+    cache: Vec<RwLock<HashMap<u64, Arc<Entry>>>>,
+    cached_bytes: AtomicUsize,
+    cache_limit: usize,
+}
+
+impl<'a> Evaluators<'a> {
+    /// `bodies` is an upper bound on how many will be evaluated.
+    pub fn new(questions: &'a Questions, paths: &'a TriedPaths, needs: Needs, bodies: u64, cache_limit: usize) -> Self {
+        let (seen, cache) =
+            (BloomFilter::new(bodies, cache_limit / 4), (0..SHARDS).map(|_| RwLock::default()).collect());
+        Self { questions, paths, needs, seen, cache, cached_bytes: 0.into(), cache_limit }
+    }
+
+    pub fn evaluator(&self) -> Evaluator<'_> {
+        Evaluator {
+            shared: self,
+            recent: VecDeque::new(),
+            of_outcomes: Default::default(),
+            scratch: Scratch::default(),
+        }
+    }
+
+    fn remember(&self, entry: &Arc<Entry>) {
+        let size = entry.evaluation.size() + entry.body.len();
+        // Forgetting everything is crude, but the bodies that matter are back after two more hosts.
+        if self.cached_bytes.fetch_add(size, Relaxed) + size > self.cache_limit {
+            self.cached_bytes.store(size, Relaxed);
+            self.cache.iter().for_each(|shard| shard.write().clear());
+        }
+        self.cache[entry.hash as usize % SHARDS].write().insert(entry.hash, entry.clone());
+    }
+}
+
+/// One worker's evaluator.
+pub struct Evaluator<'a> {
+    pub shared: &'a Evaluators<'a>,
+    /// The newest is first.
+    recent: VecDeque<Arc<Entry>>,
+    of_outcomes: [Option<Evaluated>; Outcome::COUNT],
+    scratch: Scratch,
+}
+
+impl Evaluator<'_> {
+    /// Evaluates a file whose body is in `bodies`, or the outcome of having none.
+    #[inline]
+    pub fn evaluate(&mut self, file: &Result<File, Outcome>, bodies: &BodyStore) -> Evaluated {
+        match file {
+            Ok(File { body, hash, .. }) => {
+                let stored_at = if let Body::Stored(it) = body {
+                    Some((std::ptr::from_ref(bodies).addr(), it.offset))
+                } else {
+                    None
+                };
+                self.evaluate_body(*hash, stored_at, || bodies.bytes(body))
+            }
+            Err(outcome) => self.evaluate_outcome(*outcome),
+        }
+    }
+
+    pub fn evaluate_outcome(&mut self, outcome: Outcome) -> Evaluated {
+        let evaluate =
+            || Entry { evaluation: Evaluation::of_outcome(outcome, self.shared.questions), ..Entry::default() };
+        self.of_outcomes[outcome as usize].get_or_insert_with(|| Evaluated(Arc::new(evaluate()))).clone()
+    }
+
+    pub fn evaluate_bytes(&mut self, body: &[u8]) -> Evaluated {
+        self.evaluate_body(xxhash_rust::xxh3::xxh3_64(body), None, || body)
+    }
+
+    fn evaluate_body<B: Deref<Target = [u8]>>(
+        &mut self,
+        hash: u64,
+        stored_at: Option<(usize, u64)>,
+        load: impl FnOnce() -> B,
+    ) -> Evaluated {
+        let (shared, body) = (self.shared, LazyCell::new(load));
+        // A hash finds the candidate, and the bytes decide.
+        let is_match = |entry: &&Arc<Entry>| {
+            entry.hash == hash && (stored_at.is_some() && entry.stored_at == stored_at || entry.body == **body)
+        };
+        if let Some(entry) = self.recent.iter().find(is_match) {
+            return Evaluated(entry.clone());
+        }
+        let is_repeated = shared.seen.check_and_insert(hash);
+        if is_repeated && let Some(entry) = shared.cache[hash as usize % SHARDS].read().get(&hash).filter(is_match) {
+            return Evaluated(entry.clone());
+        }
+        // Reused buffers are as large as the largest file that they have held, so a cached entry gets new ones.
+        let spare = (!is_repeated && self.recent.len() == RECENT).then(|| self.recent.pop_back()).flatten();
+        let mut entry = spare.filter(|entry| Arc::strong_count(entry) == 1).unwrap_or_default();
+        if let Some(new) = Arc::get_mut(&mut entry) {
+            (new.hash, new.stored_at) = (hash, stored_at);
+            (**body).clone_into(&mut new.body);
+            new.evaluation.read(&body, shared.questions, shared.paths, shared.needs, &mut self.scratch);
+        }
+        if is_repeated {
+            shared.remember(&entry)
+        } else {
+            self.recent.push_front(entry.clone())
+        }
+        Evaluated(entry)
+    }
+}

@@ -1,0 +1,66 @@
+//! Answers every question about URL after URL of one origin.
+
+use super::{Basis, Evaluated};
+use crate::{
+    address::request_path,
+    robots::{Dialect, Matcher, Rule, Verdict, spell_request},
+};
+
+/// The answer to one question about one URL.
+#[derive(Clone, Copy)]
+pub struct UrlAnswer<'a> {
+    pub verdict: Verdict,
+    pub basis: Basis,
+    /// The number and the text of the line that decided.
+    pub rule: Option<(u32, &'a [u8])>,
+}
+
+/// Each policy has a matcher, and the rule that decided the last URL.
+pub struct UrlMatcher {
+    evaluation: Evaluated,
+    policies: Vec<(Matcher, Option<Rule>)>,
+}
+
+impl UrlMatcher {
+    pub fn new(evaluation: Evaluated) -> Self {
+        Self { policies: evaluation.policies.iter().map(|_| Default::default()).collect(), evaluation }
+    }
+
+    /// Tries what follows the origin in a URL. `verdict` and `answer` then speak of that.
+    #[inline]
+    pub fn try_url(&mut self, rest: &[u8], dialects: &[Dialect]) {
+        if self.policies.is_empty() {
+            return;
+        }
+        let request = request_path(rest);
+        for &dialect in dialects {
+            let (bytes, rule_set) = (spell_request(&request, dialect), self.evaluation.robots.rule_set(dialect));
+            let path = rule_set.path(&bytes);
+            for (policy, (matcher, rule)) in self.evaluation.policies.iter().zip(&mut self.policies) {
+                if policy.dialect == dialect {
+                    *rule = rule_set.decide(policy.id, &path, matcher);
+                }
+            }
+        }
+    }
+
+    #[inline]
+    pub fn verdict(&self, question: usize) -> Verdict {
+        let host = &self.evaluation.answers[question];
+        match host.policy.map(|policy| &self.policies[policy as usize].1) {
+            None => host.verdict,
+            Some(Some(Rule { allow: false, .. })) => Verdict::Disallowed,
+            Some(_) => Verdict::Allowed,
+        }
+    }
+
+    #[inline]
+    pub fn answer(&self, question: usize) -> UrlAnswer<'_> {
+        let host = &self.evaluation.answers[question];
+        let rule = host.policy.map(|policy| policy as usize).and_then(|policy| {
+            let line = self.policies[policy].1.as_ref()?.line;
+            Some((line, self.evaluation.robots.directive(self.evaluation.policies[policy].dialect, line)))
+        });
+        UrlAnswer { verdict: self.verdict(question), basis: host.url_basis, rule }
+    }
+}

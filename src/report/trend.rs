@@ -1,0 +1,163 @@
+//! The summary and the report of a trend.
+
+use std::cmp::Reverse;
+
+use askama::Template;
+
+use super::{
+    Method, Report,
+    chart::{LineChart, Series},
+    events::{self, newest},
+    grid::{Grid, with_share},
+    method::dates,
+};
+use crate::{
+    analysis::trend::{Blocked, PeriodCounts, Trend, TrendOptions},
+    evaluate::Questions,
+    text::{counted, grouped, percent, printable},
+};
+
+const MOST_LINES: usize = 5;
+const PERIODS_IN_SUMMARY: usize = 12;
+
+#[derive(Template)]
+#[template(path = "trend.html")]
+pub struct TrendReport<'a> {
+    pub found: &'a Trend,
+    pub options: &'a TrendOptions,
+    pub questions: &'a Questions,
+    pub method: Method,
+}
+
+impl Report for TrendReport<'_> {
+    fn hosts(&self) -> u64 {
+        self.found.periods.last().map_or(0, |period| period.hosts)
+    }
+
+    fn findings(&self) -> String {
+        let recent =
+            self.by_period(&self.found.periods[self.found.periods.len().saturating_sub(PERIODS_IN_SUMMARY)..], 3);
+        let (finding, coverage, changes) = (self.finding(), self.coverage(), self.changes());
+        format!(
+            "{finding}\n{coverage}\n\n{}\n{}\n{}",
+            recent.plain(PERIODS_IN_SUMMARY),
+            changes.plain(5),
+            self.method.plain_notes()
+        )
+    }
+}
+
+impl TrendReport<'_> {
+    fn period_name(&self) -> &'static str {
+        self.options.every.into()
+    }
+
+    fn name(&self, agent: usize) -> String {
+        printable(self.questions.agents[agent].name.as_bytes())
+    }
+
+    /// Returns the agents that most hosts block by name in the last period.
+    fn leading(&self, most: usize) -> Vec<usize> {
+        let last = self.found.periods.last().map_or(&[][..], |period| &period.agents);
+        let mut agents: Vec<_> = (0..last.len()).collect();
+        agents.sort_by_key(|&agent| Reverse(last[agent].by_name));
+        agents.truncate(most);
+        agents
+    }
+
+    fn finding(&self) -> String {
+        let agent = self.leading(1).pop().unwrap_or(0);
+        let mut seen = self.found.periods.iter().filter(|period| period.agents[agent].observed > 0);
+        let (first, last) = (seen.next(), seen.next_back());
+        let Some(end) = last.or(first) else { return "No host has a known answer in any period.".into() };
+        let (Blocked { observed, by_name, by_wildcard }, period) = (end.agents[agent], self.period_name());
+        let earlier = first.filter(|_| last.is_some()).map(|first| {
+            let Blocked { observed, by_name, by_wildcard } = first.agents[agent];
+            format!(
+                " In the {period} of {} it was {} of {}.",
+                first.first_day,
+                percent(by_name + by_wildcard, observed),
+                grouped(observed)
+            )
+        });
+        format!(
+            "In the {period} of {}, {} of the {} with a known answer blocked {}: {} by name and {} through *.{}",
+            end.first_day,
+            percent(by_name + by_wildcard, observed),
+            counted(observed, self.method.unit),
+            self.name(agent),
+            grouped(by_name),
+            grouped(by_wildcard),
+            earlier.unwrap_or_default()
+        )
+    }
+
+    fn coverage(&self) -> String {
+        let panel = if self.options.is_panel { " Only hosts with a known answer in every period count." } else { "" };
+        let periods = counted(self.found.periods.len() as u64, self.period_name());
+        format!("This covers {periods}, from {}. {}{panel}", self.method.extent, dates(&self.found.provenance))
+    }
+
+    fn chart(&self, title: &str, unit: &str, height: u32, series: Vec<Series>) -> LineChart {
+        LineChart::new(
+            title,
+            unit,
+            height,
+            &self.found.periods.iter().map(|period| period.first_day.to_string()).collect::<Vec<_>>(),
+            series,
+        )
+    }
+
+    fn series(&self, name: String, value: impl Fn(&PeriodCounts) -> Option<f64>) -> Series {
+        Series { name, values: self.found.periods.iter().map(value).collect() }
+    }
+
+    fn blocked_chart(&self) -> LineChart {
+        let series = |agent: usize| {
+            let share = |it: Blocked| {
+                (it.observed > 0).then(|| 100.0 * (it.by_name + it.by_wildcard) as f64 / it.observed as f64)
+            };
+            self.series(self.name(agent), |period| share(period.agents[agent]))
+        };
+        let title = format!(
+            "Share of the hosts with a known answer that block the agent, at the end of each {}",
+            self.period_name()
+        );
+        self.chart(&title, "%", 280, self.leading(MOST_LINES).into_iter().map(series).collect())
+    }
+
+    fn coverage_chart(&self) -> LineChart {
+        let all = self.series("all hosts".into(), |period| Some(period.hosts as f64));
+        let observed = self.series("with a known answer".into(), |period| Some(period.agents[0].observed as f64));
+        let fresh =
+            self.series(format!("captured within the {}", self.period_name()), |period| Some(period.fresh as f64));
+        self.chart("Hosts in the sample", "", 130, vec![all, observed, fresh])
+    }
+
+    fn by_period(&self, periods: &[PeriodCounts], most_agents: usize) -> Grid {
+        let agents = self.leading(most_agents);
+        let names: Vec<_> = agents.iter().map(|&agent| format!("#Block {}", self.name(agent))).collect();
+        let headings: Vec<_> =
+            ["#Period", "#Hosts", "#Fresh", "#Known"].into_iter().chain(names.iter().map(String::as_str)).collect();
+        let row = |period: &PeriodCounts| {
+            let blocked = agents
+                .iter()
+                .map(|&agent| period.agents[agent])
+                .map(|it| with_share(it.by_name + it.by_wildcard, it.observed));
+            [period.first_day.to_string()]
+                .into_iter()
+                .chain([period.hosts, period.fresh, period.agents[0].observed].map(grouped))
+                .chain(blocked)
+                .collect()
+        };
+        Grid::new(&headings, periods.iter().map(row))
+    }
+
+    fn all_periods(&self) -> Grid {
+        self.by_period(&self.found.periods, MOST_LINES)
+    }
+
+    fn changes(&self) -> Grid {
+        events::counts(&self.found.events, self.questions, None)
+    }
+}
