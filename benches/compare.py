@@ -17,7 +17,8 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
 YARDSTICK = ROOT / "benches/yardstick"
-WORKLOADS = ("census", "study", "plan", "stream", "snapshot")
+WORKLOADS = ("census", "study", "plan", "stream", "snapshot", "filter", "lookup")
+DATASET = ROOT / "benches/dataset.py"
 Command = Sequence[str | Path]
 
 
@@ -37,11 +38,14 @@ def timed(command: Command, work: Path) -> Timing:
     (work / "out").mkdir()
     os.sync()
     began = time.perf_counter()
-    process = subprocess.Popen(command, cwd=work, stdout=subprocess.DEVNULL)
+    process = subprocess.Popen(command, cwd=work, stdout=subprocess.PIPE)
     _, status, usage = os.wait4(process.pid, 0)
     seconds = time.perf_counter() - began
     if status != 0:
         sys.exit(f"{command[0]} failed")
+    # A lookup is a call within a program, which times it itself.
+    if process.stdout and {"check", "lookup"} & {str(word) for word in command}:
+        seconds = float(process.stdout.read())
     return Timing(seconds, usage.ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10))
 
 
@@ -50,19 +54,30 @@ def prepare(args: argparse.Namespace, work: Path) -> None:
     run(["cargo", "install", "--locked", "--path", YARDSTICK, "--root", work, "--target-dir", work / "build"], ROOT)
     if not (work / "venv").exists():
         run([sys.executable, "-m", "venv", "venv"], work)
-    run([work / "venv/bin/pip", "install", "--quiet", "fastwarc", "fastrobots"], work)
+    run([work / "venv/bin/pip", "install", "--quiet", "fastwarc", "fastrobots", "numpy", ROOT], work)
     corpus: list[str | Path] = [work / "bin/yardstick", "corpus", "--template", args.warc, "--out", work]
     corpus += ["--files", str(args.files), "--seed", str(args.seed)]
     corpus += [f"--bodies={bodies}" for bodies in args.bodies]
     corpus += [f"--real-urls={args.real_urls}"] if args.real_urls else []
     shutil.rmtree(work / "warc", ignore_errors=True)
     run(corpus, Path.cwd())
+    run([work / "venv/bin/python", DATASET, "make"], work)
 
 
-def commands(workload: str, work: Path) -> tuple[Command, Command, Command]:
-    """Ours, the rival, and decompression alone."""
+def commands(workload: str, work: Path) -> tuple[Command, ...]:
+    """Returns our command, the rival's, and perhaps one that only decompresses or copies the input."""
     ours, yardstick = ROOT / "target/release/robocensus", work / "bin/yardstick"
     warcs = sorted(f"warc/{path.name}" for path in (work / "warc").iterdir())
+    if workload in ("snapshot", "lookup"):
+        run([ours, "pack", *warcs, "--out", "snapshot", "--quiet"], work)
+    dataset: Command = [work / "venv/bin/python", DATASET]
+    if workload == "lookup":
+        return [*dataset, "check"], [*dataset, "lookup"]
+    if workload == "filter":
+        names = subprocess.run([*dataset, "agents"], capture_output=True, text=True, check=True).stdout.strip()
+        filtering = [*dataset, "filter", "--out", "out/rival"]
+        options = ["--data", "dataset", "--agent", names, "--unknown", "keep", "--out", "out/results"]
+        return [ours, "filter", "dump.jsonl.gz", *options], filtering, [*filtering, "--parser", "none"]
     robotstxt: Command = [yardstick, "rival", "--parser", "robotstxt"]
     rivals: dict[str, tuple[str, str, list[str], Command]] = {
         "census": ("agent.txt", "root.txt", warcs, robotstxt),
@@ -72,10 +87,7 @@ def commands(workload: str, work: Path) -> tuple[Command, Command, Command]:
         "snapshot": ("agent.txt", "root.txt", warcs, robotstxt),
     }
     agents, urls, dumps, rival = rivals[workload]
-    asked, our_dumps = ["--agents", agents, "--urls", urls], dumps
-    if workload == "snapshot":
-        run([ours, "pack", *dumps, "--out", "snapshot", "--quiet"], work)
-        our_dumps = ["snapshot"]
+    asked, our_dumps = ["--agents", agents, "--urls", urls], ["snapshot"] if workload == "snapshot" else dumps
     return (
         [ours, "scan", *asked, "--out", "out/results", *our_dumps],
         [*rival, *asked, "--out", "out/rival.csv", *dumps],
@@ -99,14 +111,14 @@ def main() -> None:
     work.mkdir(parents=True, exist_ok=True)
     if not args.reuse:
         prepare(args, work)
-    print("| Workload | robocensus | Rival | Times faster | Decompression alone | Peak memory | Rival's |")
+    print("| Workload | robocensus | Rival | Times faster | Input alone | Peak memory | Rival's |")
     print("|---|--:|--:|--:|--:|--:|--:|")
     for workload in args.workload or WORKLOADS:
         sides = commands(workload, work)
         rounds = [[timed(command, work) for command in sides] for _ in range(args.runs)]
-        ours, rival, floor = (statistics.median(timings[side].seconds for timings in rounds) for side in range(3))
+        ours, rival, *floor = (statistics.median(it.seconds for it in side) for side in zip(*rounds, strict=True))
         our_peak, rival_peak = (max(timings[side].peak_mib for timings in rounds) for side in range(2))
-        times = f"{ours:.2f} s | {rival:.2f} s | **{rival / ours:.2f}** | {floor:.2f} s"
+        times = f"{ours:.2f} s | {rival:.2f} s | **{rival / ours:.2f}** | " + "".join(f"{it:.2f} s" for it in floor)
         print(f"| {workload} | {times} | {our_peak:.0f} MiB | {rival_peak:.0f} MiB |", flush=True)
 
 

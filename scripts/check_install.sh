@@ -1,12 +1,13 @@
 #!/usr/bin/env bash
-# Installs the committed tree in the three ways that users do, and runs the main job with each, outside the checkout.
-# Needs maturin and uv on the PATH.
+# Installs the committed tree in each way that users do, and runs the main job with each, outside the checkout.
+# Its argument is a wheel that maturin has built. It needs uv on the PATH.
 set -euo pipefail
 
 root=$(cd "$(dirname "$0")/.." && pwd)
+wheel=$(realpath "$1")
 work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
-# The three builds share their dependencies.
+# The builds share their dependencies.
 export CARGO_TARGET_DIR="$root/target"
 
 git clone --quiet "$root" "$work/clone"
@@ -27,8 +28,13 @@ tar -xzf "$work"/packed/package/robocensus-*.crate -C "$work/packed"
 cargo install --locked --path "$work"/packed/robocensus-* --root "$work/from-crate"
 main_job "$work/from-crate/bin/robocensus"
 
-(cd "$work/clone" && maturin build --release --out "$work/wheels")
-python3 -m venv "$work/from-wheel"
-"$work/from-wheel/bin/pip" install --quiet --no-index "$work"/wheels/*.whl
-main_job "$work/from-wheel/bin/robocensus"
-main_job uvx --offline --no-cache --from "$work"/wheels/*.whl robocensus
+python3 -m venv "$work/python"
+for package in "$wheel" "git+file://$work/clone"; do
+    "$work/python/bin/pip" install --quiet "$package"
+    main_job "$work/python/bin/robocensus"
+    (cd "$work" && python/bin/python -c 'import robocensus; assert robocensus.scan("sample/dumps")["hosts"]')
+    "$work/python/bin/pip" uninstall --quiet --yes robocensus
+done
+
+"$work/python/bin/pip" download --quiet --dest "$work/wheels" "$wheel"
+main_job uvx --offline --no-cache --no-index --find-links "$work/wheels" robocensus

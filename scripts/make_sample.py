@@ -135,6 +135,17 @@ def archive(files: dict[str, str]) -> bytes:
     return gzip.compress(buffer.getvalue(), mtime=0)
 
 
+def documents(hosts: list[str]) -> bytes:
+    """Returns a training set with a few documents of each listed host."""
+    rng = random.Random(2)
+    urls = [f"https://{row.split(',')[1]}/{path}" for row in hosts[::3] for path in ("story", "admin/notes")]
+    rows = (
+        {"text": f"Invented text {n}.", "url": url, "token_count": rng.randrange(50, 2000)}
+        for n, url in enumerate(urls)
+    )
+    return "".join(json.dumps(row) + "\n" for row in rows).encode()
+
+
 def main() -> None:
     today, earlier, hosts = population()
     probed = [
@@ -162,6 +173,7 @@ def main() -> None:
         "last-year.warc.gz": b"".join(fetch.record() for fetch in earlier),
         "urls.csv": "\n".join([*urls, ""]).encode(),
         "hosts.csv": "\n".join(["rank,domain,category", *hosts, ""]).encode(),
+        "documents/part-0.jsonl": documents(hosts),
         "robots.txt": SHOP.encode(),
     }
     for name, content in files.items():

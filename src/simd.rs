@@ -157,6 +157,20 @@ pub fn head(text: &[u8]) -> u64 {
     )
 }
 
+/// Asks the processor to bring the first two kilobytes of `items` into its cache, without waiting for them.
+#[inline(always)]
+pub fn prefetch<T>(items: &[T]) {
+    #[cfg(target_arch = "x86_64")]
+    items
+        .iter()
+        .step_by(64_usize.div_ceil(size_of::<T>()))
+        .take(32)
+        .chain(items.get(1..).and_then(<[T]>::last))
+        .for_each(safe_arch::prefetch_t0);
+    #[cfg(not(target_arch = "x86_64"))]
+    let _ = items;
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

@@ -63,3 +63,14 @@ pub fn percent(part: u64, whole: u64) -> String {
         share => format!("{share:.1}%"),
     }
 }
+
+/// Returns `a, b or c`, where `word` is `or`.
+pub fn listed(items: impl Iterator<Item = String>, word: &str) -> String {
+    let mut items: Vec<_> = items.collect();
+    let last = items.pop().unwrap_or_default();
+    if items.is_empty() { last } else { format!("{} {word} {last}", items.join(", ")) }
+}
+
+pub fn hex(number: u64) -> [u8; 16] {
+    std::array::from_fn(|place| b"0123456789abcdef"[(number >> (60 - 4 * place)) as usize & 15])
+}

@@ -26,6 +26,11 @@ pub fn of_system(time: SystemTime) -> Time {
     Timestamp::try_from(time).map_or(0, |time| time.as_microsecond())
 }
 
+/// Returns the same moment as the standard library has it.
+pub fn to_system(time: Time) -> Option<SystemTime> {
+    Timestamp::from_microsecond(time).ok().and_then(|time| time.try_into().ok())
+}
+
 pub fn of_civil(time: DateTime) -> Option<Time> {
     TimeZone::UTC.to_timestamp(time).ok().map(|time| time.as_microsecond())
 }

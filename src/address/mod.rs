@@ -174,6 +174,13 @@ impl fmt::Display for Address<'_> {
     }
 }
 
+/// Splits an http or https URL after its origin, without checking that.
+#[inline]
+pub fn split_origin(url: &[u8]) -> Option<(&[u8], &[u8])> {
+    let (_, rest) = split_scheme(url)?;
+    Some(url.split_at(url.len() - rest.len() + simd::position(rest, |lanes| lanes.any_of(b"/?#"))))
+}
+
 pub fn has_web_scheme(url: &[u8]) -> bool {
     split_scheme(url).is_some()
 }

@@ -90,9 +90,8 @@ struct Pair<'s, 'a> {
 
 /// Fills `changes`, `url_changes`, `transitions` and `events`.
 pub fn compare(analysis: &Analysis, fail_on: &[EventKind]) -> Result<Differences> {
-    let (no_paths, strata, question_cells) =
-        (TriedPaths::default(), &Strata::new(analysis.hosts, analysis.questions), &analysis.question_cells());
-    let evaluators = analysis.evaluators(&no_paths, Needs { signals: true, ..Needs::default() });
+    let (strata, question_cells) = (&Strata::new(analysis), &analysis.question_cells());
+    let evaluators = analysis.evaluators(TriedPaths::default(), Needs { signals: true, ..Needs::default() });
     let new_worker = || {
         let (events, found) =
             (EventLog::new(analysis, question_cells, fail_on), Differences::new(question_cells.len()));
@@ -129,7 +128,7 @@ pub fn compare(analysis: &Analysis, fail_on: &[EventKind]) -> Result<Differences
 impl SiteAnalysis for Worker<'_> {
     fn answer_urls(&mut self, site: &Site, _: &mut UrlCounts, rows: &mut RowBuffers) {
         for (variant, records) in site.urls_by_origin().filter(|_| site.prefix != NO_HOST) {
-            let candidates = [0, 1].map(|side| site.candidates_for_urls(&site.histories[side], variant));
+            let candidates = [0, 1].map(|side| Candidates::for_urls(&site.histories[side], variant, site.per));
             let (mut matchers, mut text) =
                 (self.current(site, candidates).map(|(_, evaluation)| UrlMatcher::new(evaluation)), Vec::new());
             let origin_length = site.origin_text(variant, &mut text);
@@ -256,12 +255,11 @@ impl Worker<'_> {
             .backwards(old_chosen.origin, Time::MAX)
             .take_while(|_| old.is_doubtful())
             .filter(|it| !it.is_gap());
-        let trusted = earlier
-            .map(|it| evaluator.evaluate(&it.file, &histories[0].linked.corpus.bodies))
-            .find(|it| !it.is_doubtful());
+        let trusted =
+            earlier.map(|it| evaluator.evaluate(&it.file, &histories[0].corpus.bodies)).find(|it| !it.is_doubtful());
         let occasion = Occasion {
             origin: &pair.origin_text(site, [Some(old_chosen), Some(new_chosen)]),
-            membership: &Membership::of(pair.listed, self.strata),
+            membership: &Membership::of(site.prefix, pair.listed, self.strata),
             last_seen_old: old_chosen.resolution.hop_times.map(|(oldest, _)| oldest),
             first_seen_new: new_chosen.resolution.hop_times.map(|(_, newest)| newest),
         };

@@ -5,7 +5,7 @@ use xxhash_rust::xxh3::xxh3_64_with_seed;
 use crate::{
     evaluate::{Evaluation, HostAnswer, Questions},
     robots::{Dialect, Rule},
-    signals::{Scope, Statement},
+    signals::Statement,
     text::printable,
 };
 
@@ -103,9 +103,8 @@ impl Change<'_> {
         if evaluation.statements.is_empty() {
             return Vec::new();
         }
-        let standard = evaluation.robots.standard();
-        let name = standard.name_of(&standard.choose(self.questions.names(question)));
-        let applying = evaluation.statements.iter().filter(|it| it.scope == Scope::File || Some(&it.agent[..]) == name);
+        let name = evaluation.group_name(self.questions.names(question));
+        let applying = evaluation.statements.iter().filter(|it| it.speaks_to(name));
         let mut signals: Vec<_> = applying.map(|statement| (describe(statement), statement.line)).collect();
         signals.sort();
         signals.dedup_by(|a, b| a.0 == b.0);

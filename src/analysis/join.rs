@@ -5,9 +5,9 @@ use std::sync::Arc;
 use anyhow::Result;
 use parking_lot::Mutex;
 
-use super::{Per, add_each, site::Site};
+use super::{Dimension, Per, add_each, site::Site};
 use crate::{
-    address::key,
+    address::key::{self, Variant},
     corpus::{LinkedCorpus, Resolution, SiteHistory},
     evaluate::{Evaluators, Needs, Questions, TriedPaths},
     lists::{HostList, ListedPath, UrlList},
@@ -28,13 +28,44 @@ pub struct Analysis<'a> {
     pub paths: &'a [ListedPath],
     pub hosts: Option<&'a HostList>,
     pub per: Per,
+    pub by: &'a [Dimension],
     /// No table needs more than the listed URLs, so no host is judged.
     pub is_about_urls_only: bool,
     pub output: &'a Output,
 }
 
-/// For each origin of a site and each question: how many of the site's listed URLs are allowed, and how many disallowed.
-pub(super) type UrlCounts = Vec<[u64; 2]>;
+/// What became of the listed URLs of one site. Each count is of those allowed, disallowed and unknown.
+#[derive(Default)]
+pub(super) struct UrlCounts {
+    /// The origins as the list has them, in order.
+    pub origins: Vec<Variant>,
+    /// For each of those in turn, one count for each question.
+    pub verdicts: Vec<[u64; 3]>,
+    /// For each captured origin in turn, one count for each question, of the URLs that it has answered for.
+    pub by_captured: Vec<[u64; 3]>,
+}
+
+impl UrlCounts {
+    fn clear(&mut self) {
+        self.origins.clear();
+        self.verdicts.clear();
+        self.by_captured.clear();
+    }
+
+    fn add(&mut self, part: &Self, questions: usize) {
+        self.by_captured.resize(self.by_captured.len().max(part.by_captured.len()), [0; 3]);
+        add_each(self.by_captured.as_flattened_mut(), part.by_captured.as_flattened());
+        for (origin, verdicts) in part.origins.iter().zip(part.verdicts.chunks(questions)) {
+            match self.origins.binary_search(origin) {
+                Ok(at) => add_each(self.verdicts[at * questions..].as_flattened_mut(), verdicts.as_flattened()),
+                Err(at) => {
+                    self.origins.insert(at, *origin);
+                    self.verdicts.splice(at * questions..at * questions, verdicts.iter().copied());
+                }
+            }
+        }
+    }
+}
 
 /// One worker's part in an analysis.
 pub(super) trait SiteAnalysis: Send {
@@ -43,6 +74,9 @@ pub(super) trait SiteAnalysis: Send {
 
     /// This is called after the last part of a site's URLs, and so may add rows to their table.
     fn finish_urls(&mut self, _site: &Site, _rows: &mut RowBuffers) {}
+
+    /// This is called once for each site with listed URLs or hosts, when all its URLs are answered.
+    fn sum_up_site(&mut self, _site: &Site, _counts: &UrlCounts, _rows: &mut RowBuffers) {}
 
     /// This is called once for each site, by the worker that is the last to finish a part of it.
     fn judge_hosts(&mut self, site: &Site, counts: &UrlCounts, rows: &mut RowBuffers);
@@ -82,10 +116,9 @@ impl<T> Sides<T> {
     }
 }
 
-impl<'a> Analysis<'a> {
-    pub(super) fn evaluators(&self, paths: &'a TriedPaths, needs: Needs) -> Evaluators<'a> {
-        let captures = self.corpora.iter().map(|linked| linked.corpus.totals.captures).sum();
-        Evaluators::new(self.questions, paths, needs, captures, self.output.runtime.cache_bytes())
+impl Analysis<'_> {
+    pub(super) fn evaluators(&self, paths: TriedPaths, needs: Needs) -> Evaluators {
+        Evaluators::new(self.questions.clone(), paths, needs, self.output.runtime.cache_bytes())
     }
 
     /// Returns the cells `agent` and `dialect` of each question.
@@ -143,8 +176,10 @@ impl<'a> Analysis<'a> {
         let records = Sides::from_fn(self.corpora.len(), |side| slice.records(side))?;
         let mut remaining = records.iter().map(Vec::as_slice);
         let mut sides = Sides::<&[Record]>::from_fn(self.corpora.len(), |_| Ok(remaining.next().unwrap_or_default()))?;
-        let (mut histories, mut counts) =
-            (self.corpora.iter().map(SiteHistory::new).collect::<Vec<_>>(), UrlCounts::new());
+        let (mut histories, mut counts) = (
+            self.corpora.iter().map(|linked| SiteHistory::new(&linked.corpus, linked.grouping)).collect::<Vec<_>>(),
+            UrlCounts::default(),
+        );
         while let Some(first) =
             sides.iter().filter_map(|side| Some(side.first()?.key())).min().filter(|key| !key::is_page(key))
         {
@@ -152,6 +187,7 @@ impl<'a> Analysis<'a> {
             let (urls, listed) = (take_prefixed(&mut sides.urls, prefix), take_prefixed(&mut sides.hosts, prefix));
             let has_hosts = !self.is_about_urls_only && (self.hosts.is_none() || !listed.is_empty());
             for (history, [captures, targets]) in histories.iter_mut().zip(&mut sides.corpora) {
+                history.corpus.prefetch(captures);
                 let (captures, targets) = (take_prefixed(captures, prefix), take_prefixed(targets, prefix));
                 if has_hosts || !urls.is_empty() {
                     history.load(prefix, captures, targets);
@@ -164,9 +200,12 @@ impl<'a> Analysis<'a> {
                 worker.finish_urls(&site, rows);
             }
             if let Some(Part { counts: shared, .. }) = part.take() {
-                add_counts(&mut shared.lock(), &counts);
+                shared.lock().add(&counts, self.questions.count());
                 let Some(total) = Arc::into_inner(shared) else { continue };
                 counts = total.into_inner();
+            }
+            if !counts.origins.is_empty() || !listed.is_empty() {
+                worker.sum_up_site(&site, &counts, rows);
             }
             if has_hosts {
                 worker.judge_hosts(&site, &counts, rows);
@@ -174,11 +213,6 @@ impl<'a> Analysis<'a> {
         }
         Ok(())
     }
-}
-
-fn add_counts(total: &mut UrlCounts, part: &UrlCounts) {
-    total.resize(total.len().max(part.len()), [0; 2]);
-    add_each(total.as_flattened_mut(), part.as_flattened());
 }
 
 /// What can be said about the captures that counted.

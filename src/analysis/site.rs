@@ -10,10 +10,11 @@ use crate::{
     corpus::{Outcome, Resolution, SiteHistory},
     evaluate::{Evaluated, Evaluator},
     sort::{Record, take_prefixed},
+    time::Time,
 };
 
 /// What a row of the per-host tables stands for.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, strum::IntoStaticStr, strum::VariantArray)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, strum::IntoStaticStr, strum::VariantArray, strum::EnumString)]
 #[strum(serialize_all = "lowercase")]
 pub enum Per {
     /// A scheme, host and port.
@@ -62,6 +63,16 @@ pub(super) struct Chosen<'a> {
 }
 
 impl Candidates {
+    /// Returns the origins that may answer for a URL: its own or its bare host, and else those that `per` allows.
+    pub fn for_urls(history: &SiteHistory, variant: Variant, per: Per) -> Self {
+        match (variant.find(|tried| history.find(tried).map(|_| tried)), per) {
+            (Some(own), _) => Self::One(own),
+            (None, Per::Origin) => Self::One(variant),
+            (None, Per::Host) => Self::Host { has_www: variant.has_www, with_twin: false },
+            (None, Per::Site) => Self::Host { has_www: false, with_twin: true },
+        }
+    }
+
     /// Returns the indices of the candidates that `history` has.
     #[inline]
     pub fn origins(self, history: &SiteHistory) -> impl Iterator<Item = usize> {
@@ -99,15 +110,30 @@ impl Candidates {
     pub fn choose_current<'a>(self, history: &SiteHistory<'a>, evaluator: &mut Evaluator) -> Option<Chosen<'a>> {
         self.choose(history, evaluator, |origin| history.current(origin))
     }
+
+    /// Chooses by the answers that hold for a data set. An outage is no opt-out, and a firewall cancels none.
+    pub fn choose_lasting<'a>(self, history: &SiteHistory<'a>, evaluator: &mut Evaluator) -> Option<Chosen<'a>> {
+        let lasting = |origin| {
+            let known = || history.backwards(origin, Time::MAX).filter(|it| !it.is_gap());
+            let is_own = |it: &Resolution| {
+                !matches!(
+                    evaluator.evaluate(&it.file, &history.corpus.bodies).outcome,
+                    Outcome::Html | Outcome::Forbidden
+                )
+            };
+            let resolution = history.aged(known().find(is_own).or_else(|| known().next())?, history.now);
+            Some((origin, resolution)).filter(|(_, resolution)| !resolution.is_gap())
+        };
+        let answers: Vec<_> = self.origins(history).filter_map(lasting).collect();
+        self.choose(history, evaluator, |origin| answers.iter().find(|it| it.0 == origin).map(|it| it.1.clone()))
+    }
 }
 
 /// Evaluates an origin's answer. With none, the origin was not captured.
 #[inline]
 pub(super) fn evaluate(history: &SiteHistory, chosen: Option<&Chosen>, evaluator: &mut Evaluator) -> Evaluated {
-    evaluator.evaluate(
-        chosen.map_or(&Err(Outcome::NotCaptured), |chosen| &chosen.resolution.file),
-        &history.linked.corpus.bodies,
-    )
+    evaluator
+        .evaluate(chosen.map_or(&Err(Outcome::NotCaptured), |chosen| &chosen.resolution.file), &history.corpus.bodies)
 }
 
 impl<'s, 'a> Site<'s, 'a> {
@@ -151,15 +177,5 @@ impl<'s, 'a> Site<'s, 'a> {
             let (variant, row) = key::after(self.prefix, key);
             Some((variant, take_prefixed(&mut urls, &key[..key.len() - row.len()])))
         })
-    }
-
-    /// Returns the origins that may answer for a URL: its own or its bare host, and else those that `per` allows.
-    pub fn candidates_for_urls(&self, history: &SiteHistory, variant: Variant) -> Candidates {
-        match (variant.find(|tried| history.find(tried).map(|_| tried)), self.per) {
-            (Some(own), _) => Candidates::One(own),
-            (None, Per::Origin) => Candidates::One(variant),
-            (None, Per::Host) => Candidates::Host { has_www: variant.has_www, with_twin: false },
-            (None, Per::Site) => Candidates::Host { has_www: false, with_twin: true },
-        }
     }
 }

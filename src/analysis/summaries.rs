@@ -4,12 +4,13 @@ use strum::VariantArray;
 
 use super::{
     Strata,
-    strata::{AgentSet, weight_of},
+    strata::AgentSet,
     tally::{Amount, SetCounts, Stratum},
 };
 use crate::{
     corpus::Outcome,
     evaluate::Questions,
+    lists::weight_of,
     robots::Dialect,
     tables::{
         Label, Share,
@@ -122,7 +123,7 @@ impl<'a> Summary<'a> {
 
     pub fn sets(&self) -> impl Iterator<Item = SetRow<'a>> {
         self.by_dialect(&self.strata.sets, self.strata.operators.len()).map(|(set, dialect, counts)| {
-            let observed = (self.stratum.all - self.stratum.unreachable() - counts.unknown).hosts();
+            let observed = self.stratum.observed_by_all(counts);
             SetRow {
                 stratum: Label(self.name.as_bytes()),
                 set: Label(set.name.as_bytes()),
@@ -145,17 +146,18 @@ impl<'a> Summary<'a> {
     }
 }
 
-/// Returns a share with its 95% Wilson score interval.
-fn observed_share(closed: u64, observed: u64) -> ObservedCells {
+/// Returns the 95% Wilson score interval of a share, unless it is a share of nothing.
+pub fn interval(part: u64, whole: u64) -> Option<[f64; 2]> {
     const Z: f64 = 1.959_963_984_540_054;
-    let (closed, observed) = (closed as f64, observed as f64);
-    let (centre, spread) = (closed + Z * Z / 2.0, Z * (closed * (observed - closed) / observed + Z * Z / 4.0).sqrt());
-    let whole = if observed > 0.0 { observed + Z * Z } else { 0.0 };
-    ObservedCells {
-        share_observed_closed_by_name: Share(closed, observed),
-        ci_low: Share((centre - spread).max(0.0), whole),
-        ci_high: Share(centre + spread, whole),
-    }
+    let (part, whole) = (part.min(whole) as f64, whole as f64);
+    let (centre, spread) = (part + Z * Z / 2.0, Z * (part * (whole - part) / whole + Z * Z / 4.0).sqrt());
+    (whole > 0.0).then(|| [(centre - spread).max(0.0), centre + spread].map(|bound| bound / (whole + Z * Z)))
+}
+
+fn observed_share(closed: u64, observed: u64) -> ObservedCells {
+    let [ci_low, ci_high] =
+        interval(closed, observed).map_or([Share(0.0, 0.0); 2], |bounds| bounds.map(|it| Share(it, 1.0)));
+    ObservedCells { share_observed_closed_by_name: Share::of(closed, observed), ci_low, ci_high }
 }
 
 /// `files` is the number of hosts that answered with a body.

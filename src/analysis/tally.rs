@@ -8,9 +8,9 @@ use std::{
     ops::{Add, AddAssign, Sub},
 };
 
-use strum::{EnumCount, VariantArray};
+use strum::EnumCount;
 
-use super::strata::{AgentSet, Membership, Strata};
+use super::strata::{AgentSet, Strata};
 use crate::{
     corpus::Outcome,
     evaluate::{Basis, Evaluation, HostAnswer, Questions},
@@ -33,6 +33,11 @@ pub struct Amount {
 }
 
 impl Amount {
+    pub(super) fn of_counts(counts: ProfileCounts) -> Self {
+        let limb = |at: usize| Wrapping(i128::from(counts[1 + at].cast_signed()).cast_unsigned() << (at * LIMB_BITS));
+        Self { hosts: Wrapping(counts[0]), weight_units: (0..LIMBS).map(limb).sum() }
+    }
+
     pub fn hosts(self) -> u64 {
         self.hosts.0
     }
@@ -98,12 +103,16 @@ impl Code {
     }
 }
 
-/// Appends a host's profile: its outcome, a code for each answer, and its strata.
+/// Appends a host's profile, which is its outcome and a code for each answer.
 #[inline]
-pub(super) fn push_profile(evaluation: &Evaluation, membership: &Membership, out: &mut Vec<u8>) {
+pub(super) fn push_profile(evaluation: &Evaluation, out: &mut Vec<u8>) {
     out.push(evaluation.outcome as u8);
     out.extend(evaluation.answers.iter().map(Code::of));
-    out.extend(membership.strata.iter().flat_map(|stratum| stratum.to_le_bytes()));
+}
+
+/// Says for each question whether a profile blocks it, and whether it does so by name.
+pub(super) fn blocks_in(profile: &[u8]) -> impl Iterator<Item = (bool, bool)> {
+    profile[1..].iter().map(|&code| (Code(code).has(Code::CLOSED), Code(code).has(Code::CLOSED | Code::BY_NAME)))
 }
 
 /// Adds `times` hosts of this weight to the counts of a profile. `times` may be negative.
@@ -155,7 +164,7 @@ impl Stratum {
         self.agents.get(question).copied().unwrap_or_default()
     }
 
-    pub(super) fn set(&self, index: usize) -> SetCounts {
+    pub fn set(&self, index: usize) -> SetCounts {
         self.sets.get(index).copied().unwrap_or_default()
     }
 
@@ -167,19 +176,16 @@ impl Stratum {
     pub fn observed(&self, question: usize) -> u64 {
         (self.all - self.unreachable() - self.agent(question).verdicts[Verdict::Unknown as usize]).hosts()
     }
-}
 
-pub struct Tally {
-    pub strata: Vec<Stratum>,
-}
-
-impl Tally {
-    pub(super) fn new(strata: &Strata) -> Self {
-        Self { strata: vec![Stratum::default(); strata.names.len()] }
+    /// Returns the number of hosts that are neither unknown nor unreachable to any agent of a set.
+    pub fn observed_by_all(&self, set: SetCounts) -> u64 {
+        (self.all - self.unreachable() - set.unknown).hosts()
     }
 
-    pub fn hosts(&self) -> u64 {
-        self.strata[0].all.hosts()
+    /// Returns how much memory a stratum with hosts takes.
+    pub(super) fn size(strata: &Strata, questions: &Questions) -> usize {
+        let sets = (strata.operators.len() + strata.sets.len()) * questions.dialects.len();
+        size_of::<Self>() + questions.count() * size_of::<AgentCounts>() + sets * size_of::<SetCounts>()
     }
 
     pub(super) fn add_profile(
@@ -189,24 +195,20 @@ impl Tally {
         strata: &Strata,
         questions: &Questions,
     ) {
-        let limb = |at: usize| Wrapping(i128::from(counts[1 + at].cast_signed()).cast_unsigned() << (at * LIMB_BITS));
-        let amount = Amount { hosts: Wrapping(counts[0]), weight_units: (0..LIMBS).map(limb).sum() };
-        let (outcome, (codes, others)) =
-            (Outcome::VARIANTS[usize::from(profile[0])], profile[1..].split_at(questions.count()));
-        let dialects = questions.dialects.len();
-        let sets = || {
-            strata.operators.iter().chain(&strata.sets).flat_map(|set| (0..dialects).map(move |dialect| (set, dialect)))
-        };
-        for stratum in [0].into_iter().chain(others.as_chunks().0.iter().map(|&bytes| u16::from_le_bytes(bytes))) {
-            let stratum = &mut self.strata[usize::from(stratum)];
-            stratum.agents.resize(codes.len(), AgentCounts::default());
-            stratum.sets.resize((strata.operators.len() + strata.sets.len()) * dialects, SetCounts::default());
-            stratum.all += amount;
-            stratum.outcomes[outcome as usize] += amount;
-            stratum.agents.iter_mut().zip(codes).for_each(|(counts, &code)| counts.add(Code(code), amount));
-            for (counts, (AgentSet { agents, .. }, dialect)) in stratum.sets.iter_mut().zip(sets()) {
-                counts.add(agents.iter().map(|agent| Code(codes[agent * dialects + dialect])), amount);
-            }
+        let Some((&outcome, codes)) = profile.split_first() else { return };
+        let (amount, dialects) = (Amount::of_counts(counts), questions.dialects.len());
+        self.agents.resize(codes.len(), AgentCounts::default());
+        self.sets.resize((strata.operators.len() + strata.sets.len()) * dialects, SetCounts::default());
+        self.all += amount;
+        self.outcomes[usize::from(outcome)] += amount;
+        self.agents.iter_mut().zip(codes).for_each(|(counts, &code)| counts.add(Code(code), amount));
+        let sets = strata
+            .operators
+            .iter()
+            .chain(&strata.sets)
+            .flat_map(|set| (0..dialects).map(move |dialect| (set, dialect)));
+        for (counts, (AgentSet { agents, .. }, dialect)) in self.sets.iter_mut().zip(sets) {
+            counts.add(agents.iter().map(|agent| Code(codes[agent * dialects + dialect])), amount);
         }
     }
 }

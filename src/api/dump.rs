@@ -1,9 +1,6 @@
 //! The captures of a dump, for a program that judges them itself.
 
-use std::{
-    ffi::OsString,
-    time::{Duration, SystemTime},
-};
+use std::{ffi::OsString, time::SystemTime};
 
 use anyhow::Result;
 
@@ -75,8 +72,11 @@ impl Dump {
     pub fn open(input: impl Into<OsString>) -> Result<Self> {
         let (reading, resources) = (ReadOptions::default(), Resources::default());
         let context = Context::without_results(&reading, &resources, &Control::default())?;
-        let captures =
-            Sources::find(&[input.into()], &[], None)?.read(&context, &Journal::temporary(context.runtime()), true)?;
+        let captures = Sources::find(&[input.into()], &[], None, &context.io.client)?.read(
+            &context,
+            &Journal::temporary(context.runtime()),
+            true,
+        )?;
         let corpus = captures.into_corpus(Timeframe::default(), None, None, context.runtime())?;
         Ok(Self { corpus, slicing: Slicing::between_keys(context.runtime()) })
     }
@@ -116,8 +116,7 @@ impl Capture {
         let (response, time) = (capture.response(), capture.sighting.fetched_at());
         Self {
             origin,
-            fetched_at: time
-                .and_then(|time| Some(SystemTime::UNIX_EPOCH + Duration::from_micros(time.try_into().ok()?))),
+            fetched_at: time.and_then(crate::time::to_system),
             status: Some(response.status).filter(|&status| status != 0),
             location: response
                 .location

@@ -1,12 +1,17 @@
 //! One robots.txt, for a program that has fetched it itself.
 
+use std::{cell::RefCell, sync::OnceLock};
+
 use anyhow::Result;
 
 use crate::{
     address::{Address, request_path},
     agents::{Agent, refuse_header},
     error::usage,
-    robots::{Dialect, GroupChoice, Matcher, Path, Robots, Verdict, spell_request},
+    robots::{
+        AgentNames, Dialect, GroupChoice, Key, LineKind, Matcher, Robots, Rule, RuleSet, SIZE_LIMIT, Verdict,
+        spell_request,
+    },
     text::{printable, quoted},
     violations::Checker,
 };
@@ -28,8 +33,11 @@ use crate::{
 /// # Ok::<(), robocensus::Error>(())
 /// ```
 pub struct RobotsTxt {
-    robots: Robots,
+    rules: RuleSet,
     dialect: Dialect,
+    body: Box<[u8]>,
+    /// Most programs ask only about URLs, so the rest is worked out when it is first needed.
+    whole: OnceLock<Box<Robots>>,
 }
 
 /// The answer about one URL.
@@ -59,45 +67,69 @@ pub struct Finding {
 impl RobotsTxt {
     /// Reads the body of a successful fetch. Any bytes will do: this cannot fail.
     pub fn parse(body: impl AsRef<[u8]>, dialect: Dialect) -> Self {
-        let mut robots = Robots::default();
-        robots.parse(body.as_ref(), &[dialect]);
-        Self { robots, dialect }
+        thread_local!(static BUFFERS: RefCell<Robots> = RefCell::default());
+        let body = body.as_ref().get(..=SIZE_LIMIT).unwrap_or(body.as_ref());
+        Self {
+            rules: BUFFERS.with_borrow_mut(|buffers| buffers.rules_for_urls(body, dialect)),
+            dialect,
+            body: body.into(),
+            whole: OnceLock::new(),
+        }
     }
 
-    fn choose(&self, agent: &str) -> Result<GroupChoice> {
-        refuse_header(agent)?;
-        Ok(self.robots.rule_set(self.dialect).choose(&Agent::named(agent).names()))
+    fn whole(&self) -> &Robots {
+        self.whole.get_or_init(|| {
+            let mut robots = Box::<Robots>::default();
+            robots.parse(&self.body, &[self.dialect]);
+            robots
+        })
     }
 
-    /// Whether `agent` may fetch an absolute URL, or a path that starts with `/`.
-    /// Anything else is an error.
-    pub fn check(&self, agent: &str, url: &str) -> Result<Decision> {
+    #[inline]
+    fn deciding_rule(&self, agent: &str, url: &str) -> Result<Option<Rule>> {
         let rest = match url.as_bytes() {
             path @ [b'/', ..] => path.into(),
             url => Address::parse(url).map_err(|fault| usage!("{} is not a URL or a path: {fault}", quoted(url)))?.rest,
         };
         let request = request_path(&rest);
         let path = spell_request(&request, self.dialect);
-        let rule_set = self.robots.rule_set(self.dialect);
-        let rule = self
-            .choose(agent)?
+        let rule_set = &self.rules;
+        Ok(choose(rule_set, agent)?
             .policy
-            .and_then(|policy| rule_set.decide(policy, &Path::new(&path), &mut Matcher::default()));
+            .and_then(|policy| rule_set.decide(policy, &rule_set.path(&path), &mut Matcher::default())))
+    }
+
+    /// Whether `agent` may fetch an absolute URL, or a path that starts with `/`. Anything else is an error.
+    pub fn allows(&self, agent: &str, url: &str) -> Result<bool> {
+        Ok(self.deciding_rule(agent, url)?.is_none_or(|rule| rule.allow))
+    }
+
+    /// Does the same, and says which rule decided.
+    pub fn check(&self, agent: &str, url: &str) -> Result<Decision> {
+        let rule = self.deciding_rule(agent, url)?;
         Ok(Decision {
             verdict: if rule.is_none_or(|rule| rule.allow) { Verdict::Allowed } else { Verdict::Disallowed },
             line: rule.map(|rule| rule.line),
-            rule: rule.map(|rule| printable(self.robots.directive(self.dialect, rule.line))),
+            rule: rule.map(|rule| printable(self.whole().directive(self.dialect, rule.line))),
         })
     }
 
     /// Whether `agent` may fetch every path, some or none. `Unknown` only for a file crafted to be too complex to tell.
     pub fn host_verdict(&self, agent: &str) -> Result<Verdict> {
-        Ok(self.choose(agent)?.verdict)
+        Ok(choose(self.whole().rule_set(self.dialect), agent)?.verdict)
     }
 
     /// The seconds that `agent` is asked to wait between requests.
     pub fn crawl_delay(&self, agent: &str) -> Result<Option<f64>> {
-        Ok(self.choose(agent)?.crawl_delay.map(|delay| delay.seconds))
+        Ok(choose(&self.rules, agent)?.crawl_delay.map(|delay| delay.seconds))
+    }
+
+    /// The values of the Sitemap lines, in the order of the file.
+    pub fn sitemaps(&self) -> Vec<String> {
+        let tokens = self.whole().tokens();
+        let lines =
+            tokens.lines().filter(|(_, line)| line.kind == LineKind::Directive(Key::Sitemap) && !line.value.is_empty());
+        lines.map(|(_, line)| printable(tokens.value(line))).collect()
     }
 
     /// Every violation, in the order of the file.
@@ -106,6 +138,21 @@ impl RobotsTxt {
             let kind = found.violation.describe();
             Finding { id: kind.id, line: found.line, fix: kind.fix }
         };
-        Checker::default().check(&self.robots).iter().map(describe).collect()
+        Checker::default().check(self.whole()).iter().map(describe).collect()
     }
+}
+
+/// Looking a name up in the catalogue takes longer than judging a URL, so each thread remembers the few that it asks about.
+#[inline]
+fn choose(rule_set: &RuleSet, agent: &str) -> Result<GroupChoice> {
+    const MOST_NAMES: usize = 128;
+    thread_local!(static KNOWN: RefCell<Vec<(String, AgentNames)>> = const { RefCell::new(Vec::new()) });
+    KNOWN.with_borrow_mut(|known| {
+        if let Some((_, names)) = known.iter().find(|(name, _)| name == agent) {
+            return Ok(rule_set.choose(names));
+        }
+        refuse_header(agent)?;
+        known.truncate(known.len() % MOST_NAMES);
+        Ok(rule_set.choose(&known.push_mut((agent.into(), Agent::named(agent).names())).1))
+    })
 }

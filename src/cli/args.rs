@@ -2,7 +2,9 @@
 
 use clap::{CommandFactory, Parser, Subcommand, ValueEnum};
 
-use super::jobs::{DiffArguments, ExplainArguments, PackArguments, ScanArguments, TrendArguments};
+use super::jobs::{DiffArguments, ExplainArguments, FilterArguments, PackArguments, ScanArguments, TrendArguments};
+
+use crate::commands::{Control, Diff, Explain, Filter, Pack, Scan, Summary, Trend};
 
 const STATUSES: &str = "Exit status: 0 all read; 1 failed, no new results; 2 bad usage; \
     3 results written, but some input was damaged (see errors.csv); 4 results written, and --fail-on found an event; 130 interrupted.";
@@ -21,6 +23,29 @@ pub struct Arguments {
 
 #[derive(Subcommand)]
 pub enum Command {
+    #[command(flatten)]
+    Job(Box<Job>),
+    /// Print a built-in catalogue
+    #[command(before_help = "Example:\n  robocensus list agents")]
+    List {
+        catalogue: Catalogue,
+        /// Print the violations with their examples and fixes, as Markdown
+        #[arg(long)]
+        markdown: bool,
+    },
+    /// Print a completion script for a shell
+    #[command(
+        before_help = "Example:\n  robocensus completions bash > ~/.local/share/bash-completion/completions/robocensus"
+    )]
+    Completions { shell: clap_complete::Shell },
+    /// Print the manual page
+    #[command(before_help = "Example:\n  robocensus man > robocensus.1")]
+    Man,
+}
+
+/// The commands that read a corpus.
+#[derive(Subcommand)]
+pub enum Job {
     /// Judge every host and URL, and write tables and a report
     #[command(before_help = "Examples:\n  \
         robocensus scan dumps/ --agent MyBot --urls frontier.txt --only allowed --out plan\n  \
@@ -40,27 +65,30 @@ pub enum Command {
     #[command(before_help = "Examples:\n  \
         robocensus diff last-year.warc.gz dumps/ --agent @ai --out changes\n  \
         robocensus diff history --agent MyBot --fail-on closed --quiet --out changes")]
+    #[command(mut_arg("by", |arg| arg.hide(true)))]
     Diff(DiffArguments),
     /// Show how blocking changed over time, period by period and event by event
     #[command(before_help = "Example:\n  robocensus trend history --every month --agent @ai --out trend")]
     #[command(after_help = STATUSES)]
     Trend(TrendArguments),
-    /// Print a built-in catalogue
-    #[command(before_help = "Example:\n  robocensus list agents")]
-    List {
-        catalogue: Catalogue,
-        /// Print the violations with their examples and fixes, as Markdown
-        #[arg(long)]
-        markdown: bool,
-    },
-    /// Print a completion script for a shell
-    #[command(
-        before_help = "Example:\n  robocensus completions bash > ~/.local/share/bash-completion/completions/robocensus"
-    )]
-    Completions { shell: clap_complete::Shell },
-    /// Print the manual page
-    #[command(before_help = "Example:\n  robocensus man > robocensus.1")]
-    Man,
+    /// Copy a data set without the documents whose sites have opted out
+    #[command(before_help = "Example:\n  robocensus filter crawl --data fineweb/ --agent @training --out clean")]
+    #[command(mut_arg("order", |arg| arg.hide(true)), mut_arg("last_known", |arg| arg.hide(true)))]
+    #[command(mut_arg("names", |arg| arg.help("The crawlers whose opt-outs count, or a set such as @training")))]
+    Filter(FilterArguments),
+}
+
+impl Job {
+    pub fn run_under(self, control: &Control) -> anyhow::Result<Summary> {
+        match self {
+            Self::Scan(arguments) => Scan::from(arguments).run_under(control),
+            Self::Explain(arguments) => Explain::from(arguments).run_under(control),
+            Self::Pack(arguments) => Pack::from(arguments).run_under(control),
+            Self::Diff(arguments) => Diff::from(arguments).run_under(control),
+            Self::Trend(arguments) => Trend::from(arguments).run_under(control),
+            Self::Filter(arguments) => Filter::from(arguments).run_under(control),
+        }
+    }
 }
 
 #[derive(Clone, Copy, ValueEnum)]

@@ -37,7 +37,7 @@ pub fn while_running<T>(progress: &Progress, job: impl FnOnce() -> T) -> T {
     result
 }
 
-fn status(stage: &Stage, done: u64) -> String {
+pub(super) fn status(stage: &Stage, done: u64) -> String {
     let rate = done as f64 / stage.began.elapsed().as_secs_f64().max(0.001);
     let (amount, speed): (fn(u64) -> String, _) = match stage.unit {
         Unit::Bytes => (|bytes| HumanBytes(bytes).to_string(), format!("{}/s", HumanBytes(rate as u64))),

@@ -7,10 +7,11 @@ use strum::VariantArray;
 
 use super::values::{self, one_of};
 use crate::{
-    analysis::{EventKind, Per},
+    analysis::{Dimension, EventKind, Per},
     commands::{AgentOptions, InputOptions, ListOptions, OutputOptions, ReadOptions, Resources, TimeOptions},
     dump::{ColumnChoice, DumpOptions, NamePattern},
     evaluate::Forbidden,
+    io::NetworkOptions,
     robots::Dialect,
     tables::{Format, Order},
     time::{self, Time},
@@ -18,8 +19,8 @@ use crate::{
 
 #[derive(Args)]
 pub struct InputFlags {
-    /// A dump, folder, snapshot, http(s) URL, or - for standard input
-    #[arg(value_name = "INPUT", required_unless_present = "files_from")]
+    /// A dump, folder, snapshot, http(s) or s3 URL, or - for standard input
+    #[arg(value_name = "INPUT")]
     inputs: Vec<OsString>,
     /// More inputs, one per line
     #[arg(long, value_name = "FILE")]
@@ -103,11 +104,15 @@ pub struct ListFlags {
     /// What a row stands for
     #[arg(long, value_name = "UNIT", value_parser = one_of(Per::VARIANTS), default_value = "origin", ignore_case = true)]
     per: Per,
+    /// Repeat the summaries for each value of tld, generator, or a column of --hosts
+    #[arg(long, value_name = "NAME,...", value_delimiter = ',')]
+    by: Vec<String>,
 }
 
 impl From<ListFlags> for ListOptions {
-    fn from(ListFlags { urls, url_column, paths, hosts, host_column, weight_column, per }: ListFlags) -> Self {
-        Self { urls, url_column, paths, hosts, host_column, weight_column, per }
+    fn from(ListFlags { urls, url_column, paths, hosts, host_column, weight_column, per, by }: ListFlags) -> Self {
+        let by = by.iter().map(|name| Dimension::named(name.trim())).collect();
+        Self { urls, url_column, paths, hosts, host_column, weight_column, per, by }
     }
 }
 
@@ -171,11 +176,17 @@ pub struct ResourceFlags {
     #[arg(long, value_name = "DIR")]
     temp_dir: Option<PathBuf>,
     /// How many downloads run at once
-    #[arg(long, value_name = "N", default_value_t = Resources::default().connections, value_parser = value_parser!(u16).range(1..=256))]
+    #[arg(long, value_name = "N", default_value_t = NetworkOptions::default().connections, value_parser = value_parser!(u16).range(1..=256))]
     connections: u16,
     /// Give up on a download after this long without progress
-    #[arg(long, value_name = "SECONDS", default_value = Resources::default().patience.as_secs().to_string(), value_parser = values::seconds)]
+    #[arg(long, value_name = "SECONDS", default_value = NetworkOptions::default().patience.as_secs().to_string(), value_parser = values::seconds)]
     patience: Duration,
+    /// The User-Agent header of downloads
+    #[arg(long, value_name = "TEXT", default_value = NetworkOptions::default().user_agent, value_parser = values::header)]
+    user_agent: String,
+    /// Read public buckets of S3 without credentials
+    #[arg(long)]
+    no_sign_request: bool,
     /// How often finished work is saved for resuming
     #[arg(long, value_name = "SECONDS", default_value = Resources::default().checkpoint_every.as_secs().to_string(), value_parser = values::seconds)]
     checkpoint_every: Duration,
@@ -183,8 +194,18 @@ pub struct ResourceFlags {
 
 impl From<ResourceFlags> for Resources {
     fn from(
-        ResourceFlags { threads, memory, temp_dir, connections, patience, checkpoint_every }: ResourceFlags,
+        ResourceFlags {
+            threads,
+            memory,
+            temp_dir,
+            connections,
+            patience,
+            user_agent,
+            no_sign_request,
+            checkpoint_every,
+        }: ResourceFlags,
     ) -> Self {
-        Self { threads, memory, temp_dir, connections, patience, checkpoint_every }
+        let network = NetworkOptions { connections, patience, user_agent, is_unsigned: no_sign_request };
+        Self { threads, memory, temp_dir, network, checkpoint_every }
     }
 }

@@ -11,10 +11,13 @@ use super::{
 };
 use crate::{
     analysis::{
-        census::UrlVerdict,
+        Per,
+        census::{CensusOptions, UrlVerdict},
         trend::{Every, TrendOptions},
     },
-    commands::{Diff, Explain, Pack, Scan, Trend},
+    commands::{Diff, Explain, Filter, Pack, Scan, Trend},
+    evaluate::{KeepOptions, Unknown},
+    signals::Use,
     tables::Table,
     time::Time,
 };
@@ -55,19 +58,26 @@ macro_rules! judging_job {
 pub struct ScanArguments {
     #[command(flatten)]
     inputs: InputFlags,
-    /// Write only these [default: all that apply but findings, sitemaps, host_paths]
+    /// Write only these [default: all that apply but findings, sitemaps, host_paths, patterns]
     #[arg(long, value_name = "TABLE,...", value_delimiter = ',', value_parser = one_of(&Scan::TABLES), ignore_case = true)]
     tables: Vec<Table>,
     /// Keep only these rows in urls
     #[arg(long, value_name = "VERDICT,...", value_delimiter = ',', value_parser = one_of(UrlVerdict::VARIANTS), ignore_case = true, requires = "urls")]
     only: Vec<UrlVerdict>,
+    /// Add the columns origin and crawl_delay to urls
+    #[arg(long, requires = "urls")]
+    url_details: bool,
+    /// The seconds between two requests to an origin that states no Crawl-delay
+    #[arg(long, value_name = "SECONDS", default_value_t = CensusOptions::default().default_delay, value_parser = values::delay)]
+    default_delay: f64,
     #[command(flatten)]
     flags: JudgingFlags,
 }
 
 impl From<ScanArguments> for Scan {
-    fn from(ScanArguments { inputs, tables, only, flags }: ScanArguments) -> Self {
-        judging_job!(Scan { inputs: inputs.into(), tables: tables, only: only, ..flags })
+    fn from(ScanArguments { inputs, tables, only, url_details, default_delay, flags }: ScanArguments) -> Self {
+        let options = CensusOptions { only, has_url_details: url_details, default_delay };
+        judging_job!(Scan { inputs: inputs.into(), tables: tables, options: options, ..flags })
     }
 }
 
@@ -104,7 +114,7 @@ pub struct TrendArguments {
     panel: bool,
     #[command(flatten)]
     alerts: AlertFlags,
-    /// Write only these [default: all]
+    /// Write only these [default: all but patterns_trend]
     #[arg(long, value_name = "TABLE,...", value_delimiter = ',', value_parser = one_of(&Trend::TABLES), ignore_case = true)]
     tables: Vec<Table>,
     #[command(flatten)]
@@ -115,6 +125,69 @@ impl From<TrendArguments> for Trend {
     fn from(TrendArguments { inputs, every, since, panel, alerts, tables, flags }: TrendArguments) -> Self {
         let options = TrendOptions { every, since, is_panel: panel, fail_on: alerts.fail_on };
         judging_job!(Trend { inputs: inputs.into(), options: options, tables: tables, ..flags })
+    }
+}
+
+#[derive(Args)]
+pub struct FilterArguments {
+    #[command(flatten)]
+    inputs: InputFlags,
+    /// The files or folders to filter: Parquet, JSON Lines, CSV or plain lines
+    #[arg(long, value_name = "PATH", num_args = 1.., required = true)]
+    data: Vec<OsString>,
+    /// The column that holds the URLs, by name or number; a dot reaches into objects
+    #[arg(long, value_name = "NAME")]
+    url_column: Option<String>,
+    /// A column to sum up beside the rows, such as token_count
+    #[arg(long, value_name = "NAME")]
+    weight_column: Option<String>,
+    /// The use that a signal may refuse [default: that of each agent's purpose]
+    #[arg(long = "use", value_name = "USE", value_parser = one_of(Use::VARIANTS), ignore_case = true)]
+    intended_use: Option<Use>,
+    /// What becomes of a row whose site has no known answer, or whose URL is invalid
+    #[arg(long, value_name = "ACTION", value_parser = one_of(Unknown::VARIANTS), default_value = "remove", ignore_case = true)]
+    unknown: Unknown,
+    /// Which other origins may answer for one that was not captured
+    #[arg(long, value_name = "UNIT", value_parser = one_of(Per::VARIANTS), default_value = "site", ignore_case = true)]
+    per: Per,
+    /// Also write the removed rows, each with its reason
+    #[arg(long)]
+    removed: bool,
+    /// Filter every Nth data file, from number I, counting from 0
+    #[arg(long, value_name = "I/N", value_parser = values::shard)]
+    shard: Option<(usize, usize)>,
+    #[command(flatten)]
+    output: OutputFlags,
+    #[command(flatten)]
+    agents: AgentFlags,
+    #[command(flatten)]
+    times: TimeFlags,
+    #[command(flatten)]
+    reading: ReadFlags,
+    #[command(flatten)]
+    resources: ResourceFlags,
+}
+
+impl From<FilterArguments> for Filter {
+    fn from(arguments: FilterArguments) -> Self {
+        let FilterArguments {
+            inputs, data, url_column, weight_column, intended_use, unknown, per, removed, shard, ..
+        } = arguments;
+        Self {
+            inputs: inputs.into(),
+            data,
+            url_column,
+            weight_column,
+            options: KeepOptions { intended_use, unknown },
+            writes_removed: removed,
+            shard,
+            per,
+            reading: arguments.reading.into(),
+            agents: arguments.agents.into(),
+            times: arguments.times.into(),
+            output: arguments.output.into(),
+            resources: arguments.resources.into(),
+        }
     }
 }
 

@@ -2,30 +2,28 @@
 
 mod args;
 mod display;
+pub mod embedded;
 mod flags;
 mod jobs;
-mod values;
+pub mod values;
 
 use std::{
+    ffi::OsString,
     io::{self, Write},
-    process::ExitCode,
     sync::Arc,
 };
 
 use anyhow::Result;
-use args::{Arguments, Catalogue, Command};
+use args::{Arguments, Catalogue, Command, Job};
 use clap::{CommandFactory, Parser};
 use parking_lot::Mutex;
 
 use crate::{
-    commands::{Control, Diff, Explain, Pack, Scan, Summary, Trend},
-    error::UsageError,
-    io::text_without_secrets,
-    report,
-    runtime::is_panic_expected,
+    commands::Control, error::UsageError, io::text_without_secrets, report, runtime::is_panic_expected,
     text::printable_lines,
 };
 
+const SUCCESS: u8 = 0;
 const FAILED: u8 = 1;
 const BAD_USAGE: u8 = 2;
 const DAMAGED: u8 = 3;
@@ -35,21 +33,21 @@ const INTERRUPTED: i32 = 130;
 /// Held by whoever says the last word: the job, or the handler of Ctrl-C.
 static LAST_WORD: Mutex<()> = Mutex::new(());
 
-/// Runs the command that the process was started with.
-pub fn main() -> ExitCode {
+/// Runs a command line, whose first word is the name of the program, and returns its exit status.
+pub fn main(arguments: impl IntoIterator<Item = OsString>) -> u8 {
     let usual_hook = std::panic::take_hook();
     std::panic::set_hook(Box::new(move |panic| {
         if !is_panic_expected() {
             usual_hook(panic)
         }
     }));
-    let (Arguments { command, quiet }, control) = match Arguments::try_parse() {
+    let (Arguments { command, quiet }, control) = match Arguments::try_parse_from(arguments) {
         Ok(arguments) => (arguments, Arc::new(Control::default())),
         Err(error) if !error.use_stderr() => error.exit(),
         // The message repeats the argument, which may be a URL with a password.
         Err(error) => {
             _ = write!(io::stderr(), "{}", text_without_secrets(&printable_lines(error.to_string().as_bytes())));
-            return BAD_USAGE.into();
+            return BAD_USAGE;
         }
     };
     let result = run(command, quiet, &control);
@@ -57,23 +55,22 @@ pub fn main() -> ExitCode {
     result.unwrap_or_else(|error| {
         control.progress.take_notices().iter().for_each(|notice| tell("note", notice));
         tell("error", &format!("{error:#}"));
-        if error.downcast_ref::<UsageError>().is_some() { BAD_USAGE } else { FAILED }.into()
+        if error.downcast_ref::<UsageError>().is_some() { BAD_USAGE } else { FAILED }
     })
 }
 
-fn run(command: Command, quiet: bool, control: &Arc<Control>) -> Result<ExitCode> {
-    let watched = |job: Box<dyn FnOnce() -> Result<Summary> + '_>| {
-        #[cfg(unix)]
-        stop_on_interrupt(control.clone())?;
-        if quiet { job() } else { display::while_running(&control.progress, job) }
-    };
-    let is_wanted = !quiet || matches!(command, Command::Explain(_));
+fn run(command: Command, quiet: bool, control: &Arc<Control>) -> Result<u8> {
+    let is_wanted = !quiet || matches!(&command, Command::Job(job) if matches!(**job, Job::Explain(_)));
     let summary = match command {
-        Command::Scan(arguments) => watched(Box::new(|| Scan::from(arguments).run_under(control)))?,
-        Command::Pack(arguments) => watched(Box::new(|| Pack::from(arguments).run_under(control)))?,
-        Command::Diff(arguments) => watched(Box::new(|| Diff::from(arguments).run_under(control)))?,
-        Command::Trend(arguments) => watched(Box::new(|| Trend::from(arguments).run_under(control)))?,
-        Command::Explain(arguments) => watched(Box::new(|| Explain::from(arguments).run_under(control)))?,
+        Command::Job(job) => {
+            #[cfg(unix)]
+            stop_on_interrupt(control.clone())?;
+            if quiet {
+                job.run_under(control)
+            } else {
+                display::while_running(&control.progress, || job.run_under(control))
+            }?
+        }
         Command::List { catalogue: Catalogue::Agents, .. } => return print(report::agents().as_bytes()),
         Command::List { markdown: true, .. } => return print(report::violations_page()?.as_bytes()),
         Command::List { .. } => return print(report::violations().as_bytes()),
@@ -90,9 +87,9 @@ fn run(command: Command, quiet: bool, control: &Arc<Control>) -> Result<ExitCode
     summary.alerts.iter().try_for_each(|alert| print(format!("{alert}\n").as_bytes()).map(drop))?;
     summary.warnings.iter().for_each(|warning| tell("warning", warning));
     Ok(match summary.damaged_places {
-        _ if !summary.alerts.is_empty() => ALERTED.into(),
-        0 => ExitCode::SUCCESS,
-        _ => DAMAGED.into(),
+        _ if !summary.alerts.is_empty() => ALERTED,
+        0 => SUCCESS,
+        _ => DAMAGED,
     })
 }
 
@@ -111,12 +108,12 @@ fn stop_on_interrupt(control: Arc<Control>) -> Result<()> {
 }
 
 /// A reader that has seen enough, such as `head`, is no failure.
-fn print(text: &[u8]) -> Result<ExitCode> {
+fn print(text: &[u8]) -> Result<u8> {
     match io::stdout().write_all(text).and_then(|()| io::stdout().flush()) {
         Err(error) if error.kind() != io::ErrorKind::BrokenPipe => {
             Err(anyhow::Error::new(error).context("cannot write to standard output"))
         }
-        _ => Ok(ExitCode::SUCCESS),
+        _ => Ok(SUCCESS),
     }
 }
 

@@ -44,6 +44,15 @@ pub fn seconds(text: &str) -> Result<Duration, &'static str> {
         .ok_or("give a number of seconds above 0")
 }
 
+/// A comma may mark the decimals.
+pub fn delay(text: &str) -> Result<f64, &'static str> {
+    text.replace(',', ".")
+        .parse()
+        .ok()
+        .filter(|seconds| (0.0..1e9).contains(seconds))
+        .ok_or("give a number of seconds, such as 1 or 0.5")
+}
+
 /// `512M`, `1.5 GB` and `2GiB` are all powers of 1,024.
 pub fn size(text: &str) -> Result<usize, &'static str> {
     let size =
@@ -54,4 +63,9 @@ pub fn size(text: &str) -> Result<usize, &'static str> {
 pub fn shard(text: &str) -> Result<(usize, usize), &'static str> {
     let numbers = text.split_once('/').and_then(|(index, count)| index.parse().ok().zip(count.parse().ok()));
     numbers.filter(|(index, count)| index < count).ok_or("give I/N with I from 0 to N-1, such as 0/8")
+}
+
+pub fn header(text: &str) -> Result<String, &'static str> {
+    let is_plain = !text.is_empty() && text.bytes().all(|byte| (b' '..=b'~').contains(&byte));
+    is_plain.then(|| text.into()).ok_or("give printable ASCII, such as 'MyLab/1.0 (me@example.com)'")
 }

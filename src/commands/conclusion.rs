@@ -43,8 +43,8 @@ impl Conclusion<'_> {
         let bad_rows =
             query.hosts.iter().flat_map(|hosts| hosts.damage.iter().map(|row| (hosts.source.clone(), row.clone())));
         damage.extend(bad_rows.map(|(source, damage)| SourceDamage { source, damage }));
+        damage.append(&mut record.damage);
         write_errors(&mut output, &damage)?;
-
         let report =
             report(Method::new(&record.names, &query.analysis(self.corpora, &output)).with_damage(damage.len() as u64));
         let tables = output.finish()?;
@@ -69,6 +69,7 @@ impl Conclusion<'_> {
             ),
             warnings,
             alerts: Vec::new(),
+            tables,
             hosts: report.hosts(),
             damaged_places: damage.len() as u64,
             failed_downloads: corpora().map(|corpus| corpus.totals.failed_downloads).sum(),

@@ -36,6 +36,8 @@ const FEW_THREADS: usize = 4;
 pub struct Control {
     pub progress: Arc<Progress>,
     running: Mutex<Option<(Arc<Journal>, Arc<ResultFolder>)>>,
+    /// A folder with finished work that the journal does not know of.
+    saved_work: Mutex<Option<PathBuf>>,
 }
 
 impl Control {
@@ -43,25 +45,27 @@ impl Control {
     pub fn interrupt(&self) -> Option<String> {
         let (journal, folder) = self.running.lock().take()?;
         _ = journal.checkpoint();
-        let advice = wind_up(&journal);
+        let advice = self.wind_up(&journal);
         folder.release();
         advice
     }
-}
 
-/// Says where the saved work is, or removes the work folder if it holds none.
-fn wind_up(journal: &Journal) -> Option<String> {
-    let advice = journal
-        .saved_in()
-        .map(|folder| format!("finished work is kept in {}; the same command resumes from it", shown(folder)));
-    if advice.is_none() {
-        journal.discard();
+    pub(super) fn note_saved_work(&self, folder: Option<&Path>) {
+        *self.saved_work.lock() = folder.map(Into::into);
     }
-    advice
+
+    /// Says where the saved work is, and removes the journal's folder if that holds none.
+    fn wind_up(&self, journal: &Journal) -> Option<String> {
+        if journal.saved_in().is_none() {
+            journal.discard();
+        }
+        let folder = self.saved_work.lock().take().or(journal.saved_in().map(Into::into))?;
+        Some(format!("finished work is kept in {}; the same command resumes from it", shown(&folder)))
+    }
 }
 
 pub struct Context<'a> {
-    pub io: ReadContext,
+    pub io: Arc<ReadContext>,
     pub resources: &'a Resources,
     pub reading: &'a ReadOptions,
 }
@@ -88,7 +92,7 @@ impl<'a> Context<'a> {
             resources.threads.map_or_else(|| thread::available_parallelism().map_or(1, usize::from), usize::from);
         let threads = wanted.min((memory / MEMORY_PER_THREAD).max(FEW_THREADS));
         let runtime = Arc::new(Runtime::new(threads, memory, work_folder, control.progress.clone())?);
-        Ok(Self { io: ReadContext::new(runtime, resources.patience), resources, reading })
+        Ok(Self { io: ReadContext::new(runtime, resources.network.clone()).into(), resources, reading })
     }
 
     pub fn runtime(&self) -> &Arc<Runtime> {
@@ -121,6 +125,7 @@ impl<'a> Context<'a> {
         {
             summary.warnings.push(format!("only {threads} threads were used, because each needs 32M of --memory"));
         }
+        let result = result.and_then(|summary| Ok(control.progress.check_cancelled().map(|()| summary)?));
         let result = result.and_then(|summary| folder.commit().map(|()| summary));
         control.running.lock().take();
         match result {
@@ -130,14 +135,16 @@ impl<'a> Context<'a> {
             }
             Ok(mut summary) => {
                 _ = journal.checkpoint();
-                summary.warnings.extend(wind_up(&journal).map(|advice| format!("some downloads failed; {advice}")));
+                summary
+                    .warnings
+                    .extend(control.wind_up(&journal).map(|advice| format!("some downloads failed; {advice}")));
                 Ok(summary)
             }
             Err(error) => {
-                if journal.saved_in().is_some() {
+                if journal.saved_in().is_some() || control.progress.check_cancelled().is_err() {
                     _ = journal.checkpoint();
                 }
-                if let Some(advice) = wind_up(&journal) {
+                if let Some(advice) = control.wind_up(&journal) {
                     control.progress.notice(advice);
                 }
                 Err(error)
@@ -156,7 +163,7 @@ impl<'a> Context<'a> {
 }
 
 /// Each output has a work folder of its own, so that the same command finds it again.
-fn work_folder(out: &Path, temp_dir: Option<&Path>) -> Result<PathBuf> {
+pub(super) fn work_folder(out: &Path, temp_dir: Option<&Path>) -> Result<PathBuf> {
     let mut name = OsString::from(out.file_name().unwrap_or_default());
     let Some(temp_dir) = temp_dir else {
         name.push(WORK_ENDING);

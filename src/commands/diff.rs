@@ -50,7 +50,7 @@ impl Diff {
     }
 
     fn work(&self, job: &Job) -> Result<Summary> {
-        let find = |name| Sources::find(slice::from_ref(name), &[], Some(job.out));
+        let find = |name| Sources::find(slice::from_ref(name), &[], Some(job.out), &job.context.io.client);
         let (old, new) = (find(&self.old)?, find(self.new.as_ref().unwrap_or(&self.old))?);
         if self.new.is_none()
             && !(old.dumps.is_empty() && !old.snapshots.is_empty() && old.snapshots.iter().all(Snapshot::has_history))
@@ -90,6 +90,7 @@ impl Diff {
                 details: record::merged([json!({ "old": record::counts(old), "new": record::counts(new) })]),
                 ..Counts::default()
             },
+            ..Record::default()
         };
         let ties = found.provenance[0].ties.max(found.provenance[1].ties);
         let report = |method| DiffReport { found, questions: &query.questions, method, has_urls };

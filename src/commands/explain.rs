@@ -9,18 +9,17 @@ use super::{
 };
 use crate::{
     address::{
-        Address, Origin,
-        key::{self, Grouping, Variant},
+        Address, Origin, has_web_scheme,
+        key::{Grouping, Variant},
     },
-    corpus::{Journal, LinkedCorpus, Outcome, SiteHistory, StoredCapture, Timeframe, WantedHosts},
+    corpus::{Lookup, Outcome, SiteHistory, StoredCapture, Timeframe},
     dump::lone_file,
     error::usage,
     evaluate::{Evaluator, Evaluators, Needs, TriedPaths},
-    io::{Input, ReadLog},
+    io::{Input, ReadLog, is_s3},
     lists::near_misses,
     report::{Explanation, Hop, Subject, versions},
     robots::Dialect,
-    sort::{Slice, Sorter},
     text::{printable, quoted},
 };
 
@@ -66,13 +65,11 @@ impl Explain {
     pub fn run_under(&self, control: &Control) -> Result<Summary> {
         let context = Context::without_results(&self.reading, &self.resources, control)?;
         let dialects = if self.agents.dialects.is_empty() { Dialect::ALL.into() } else { self.agents.dialects.clone() };
-        let (questions, no_paths) =
-            (AgentOptions { dialects, ..self.agents.clone() }.questions(&context.io)?, TriedPaths::default());
+        let questions = AgentOptions { dialects, ..self.agents.clone() }.questions(&context.io)?;
         let evaluators = Evaluators::new(
-            &questions,
-            &no_paths,
+            questions.clone(),
+            TriedPaths::default(),
             Needs { findings: true, ..Needs::default() },
-            1000,
             context.runtime().cache_bytes(),
         );
         let evaluator = &mut evaluators.evaluator();
@@ -80,7 +77,9 @@ impl Explain {
         // The input is opened twice if it proves to be a dump, which a pipe does not allow.
         let copy = self.copy_of_pipe(&context)?;
         let name = copy.as_ref().map_or(self.input.clone(), |copy| copy.path().into());
-        let sources = Sources::find(slice::from_ref(&name), &[], None)?;
+        let find = || Sources::find(slice::from_ref(&name), &[], None, &context.io.client);
+        // One robots.txt may be explained straight from its site, though no job takes it as a dump.
+        let sources = if has_web_scheme(name.as_encoded_bytes()) { None } else { Some(find()?) };
         let (mut warnings, mut damage) = (near_misses(&questions.agents), Vec::new());
         let title = printable(Input::named(&self.input).source.as_bytes());
         let explanations = match self.lone_file(&name, &context)? {
@@ -102,11 +101,12 @@ impl Explain {
                 ));
             }
             None => {
-                let linked = self.open(sources, &targets, &context)?;
-                let explanations = explain_hosts(&linked, &targets, evaluator)?;
-                linked.corpus.check()?;
-                warnings.extend(time_warnings(&linked.corpus));
-                damage = linked.corpus.damage();
+                let timeframe = Timeframe { looks_back: true, ..self.times.timeframe() };
+                let lookup = sources.map_or_else(find, Ok)?.look_up(&context, timeframe)?;
+                let explanations = explain_hosts(&lookup, &targets, evaluator)?;
+                lookup.corpus.check()?;
+                warnings.extend(time_warnings(&lookup.corpus));
+                damage = lookup.corpus.damage();
                 explanations
             }
         };
@@ -126,22 +126,6 @@ impl Explain {
         })
     }
 
-    /// Reads only as much of the corpus as the hosts of the targets need.
-    fn open(&self, sources: Sources, targets: &[Target], context: &Context) -> Result<LinkedCorpus> {
-        let (runtime, hosts) = (context.runtime(), Sorter::new(context.runtime()));
-        for origin in targets.iter().filter_map(|target| target.origin.as_ref()) {
-            hosts.buffer().push(|out| key::push_origin(origin, Grouping::Host, out), |_| {});
-        }
-        let (wanted, timeframe) = (
-            WantedHosts::of(&hosts.into_runs()?, Grouping::Host, runtime)?,
-            Timeframe { looks_back: true, ..self.times.timeframe() },
-        );
-        let captures = sources.read(context, &Journal::temporary(runtime), true)?;
-        captures
-            .into_corpus(timeframe, self.reading.fetched_at, Some(&wanted), runtime)?
-            .link(Grouping::Host, Some(&wanted))
-    }
-
     fn copy_of_pipe(&self, context: &Context) -> Result<Option<tempfile::NamedTempFile>> {
         let mut pipe: Box<dyn io::Read> = match Path::new(&self.input).metadata() {
             _ if self.input == "-" => Box::new(io::stdin()),
@@ -154,7 +138,8 @@ impl Explain {
     }
 
     fn lone_file(&self, name: &OsString, context: &Context) -> Result<Option<Vec<u8>>> {
-        if Path::new(name).is_dir() {
+        let is_prefix = |url: &str| anyhow::Ok(is_s3(url) && context.io.client.list(url)?.is_some());
+        if Path::new(name).is_dir() || is_prefix(&name.to_string_lossy())? {
             return Ok(None);
         }
         let input = Input::named(name);
@@ -167,19 +152,15 @@ impl Explain {
 }
 
 /// Runs `read` on the history of one host.
-fn with_host<T>(linked: &LinkedCorpus, host: &[u8], read: impl FnOnce(&SiteHistory) -> T) -> Result<T> {
-    let prefix = [host, &[0]].concat();
-    let (slice, mut history) =
-        (Slice::of_prefix(&[&linked.captures, &linked.targets], &prefix), SiteHistory::new(linked));
-    history.load(&prefix, &slice.records(0)?, &slice.records(1)?);
-    Ok(read(&history))
+fn with_host<T>(lookup: &Lookup, host: &[u8], read: impl FnOnce(&SiteHistory) -> T) -> Result<T> {
+    lookup.with_site(&[host, &[0]].concat(), Grouping::Host, &mut Default::default(), |history| read(history))
 }
 
 /// Returns one explanation for each origin that the targets name. A bare host names all its origins, and a path goes to each.
-fn explain_hosts(linked: &LinkedCorpus, targets: &[Target], evaluator: &mut Evaluator) -> Result<Vec<Explanation>> {
+fn explain_hosts(lookup: &Lookup, targets: &[Target], evaluator: &mut Evaluator) -> Result<Vec<Explanation>> {
     let mut origins = Vec::<(Origin, Vec<_>)>::new();
     for (target, origin) in targets.iter().filter_map(|target| Some((target, target.origin.as_ref()?))) {
-        let captured: Vec<_> = with_host(linked, &origin.host, |history| {
+        let captured: Vec<_> = with_host(lookup, &origin.host, |history| {
             (0..history.len()).map(|origin| history.variant(origin)).collect()
         })?;
         let asked = Variant { has_www: false, scheme: origin.scheme, port: origin.port };
@@ -196,7 +177,7 @@ fn explain_hosts(linked: &LinkedCorpus, targets: &[Target], evaluator: &mut Eval
     }
     let explain = |(origin, mut urls): (Origin, Vec<_>)| {
         urls.extend(targets.iter().filter(|target| target.origin.is_none()).filter_map(Target::url));
-        with_host(linked, &origin.host, |history| explain_origin(history, &origin, &urls, evaluator))
+        with_host(lookup, &origin.host, |history| explain_origin(history, &origin, &urls, evaluator))
     };
     origins.into_iter().map(explain).collect()
 }
@@ -207,7 +188,7 @@ fn explain_origin(
     urls: &[(&str, &[u8])],
     evaluator: &mut Evaluator,
 ) -> Explanation {
-    let corpus = &history.linked.corpus;
+    let corpus = &history.corpus;
     let hop = |address: &Address, capture: Option<&StoredCapture>| Hop {
         url: printable(address.to_string().as_bytes()),
         status: capture.map(|capture| capture.response().status),
@@ -225,5 +206,5 @@ fn explain_origin(
     let file = resolution.map_or(Err(Outcome::NotCaptured), |resolution| resolution.file);
     (subject.bytes, subject.content_type) =
         (file.ok().map(|file| file.size), file.map_or(&b""[..], |file| file.content_type));
-    Explanation::new(subject, &evaluator.evaluate(&file, &corpus.bodies), urls, evaluator.shared.questions)
+    Explanation::new(subject, &evaluator.evaluate(&file, &corpus.bodies), urls, &evaluator.shared.questions)
 }

@@ -10,6 +10,7 @@ use std::{
 };
 
 use anyhow::{Context, Result, bail};
+use hashbrown::HashSet;
 use parking_lot::Mutex;
 
 use super::record::RUN_RECORD;
@@ -190,13 +191,16 @@ fn check_replaceable(out: &Path, contents: Contents) -> Result<()> {
         .filter(|listing| listing.format.starts_with("robocensus-"))
         .map(|listing| listing.files)
         .unwrap_or_default();
+    let files: HashSet<_> = ours.iter().map(Path::new).collect();
+    // A filter makes its two folders even if they stay empty.
+    let folders: HashSet<_> =
+        files.iter().flat_map(|file| file.ancestors().skip(1)).chain(["kept", "removed"].map(Path::new)).collect();
     for entry in walkdir::WalkDir::new(out).min_depth(1) {
         let entry = entry.with_context(|| format!("cannot read {} (choose another --out)", shown(out)))?;
         let name = entry.path().strip_prefix(out)?;
-        let is_ours = |file: &String| {
-            if entry.file_type().is_dir() { Path::new(file).parent() == Some(name) } else { name == Path::new(file) }
-        };
-        if entry.file_name() != ".DS_Store" && !ours.iter().any(is_ours) {
+        let is_ours =
+            if entry.file_type().is_dir() { &folders } else { &files }.contains(Path::new(&*name.to_string_lossy()));
+        if entry.file_name() != ".DS_Store" && !is_ours {
             let name = shown(name);
             return Err(usage!(
                 "--out {} holds {name}, which robocensus did not write: move it, or choose another folder",

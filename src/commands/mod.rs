@@ -4,6 +4,7 @@ mod conclusion;
 mod context;
 mod diff;
 mod explain;
+mod filter;
 mod folder;
 mod options;
 mod pack;
@@ -18,6 +19,7 @@ use std::fmt;
 pub use context::{Context, Control};
 pub use diff::Diff;
 pub use explain::Explain;
+pub use filter::Filter;
 pub use options::{
     AgentOptions, InputOptions, LEAST_MEMORY, ListOptions, OutputOptions, ReadOptions, Resources, TimeOptions,
 };
@@ -34,6 +36,7 @@ pub struct Summary {
     pub(crate) warnings: Vec<String>,
     /// The events that `--fail-on` asks about.
     pub(crate) alerts: Vec<String>,
+    pub(crate) tables: Vec<crate::tables::WrittenTable>,
     pub(crate) hosts: u64,
     pub(crate) damaged_places: u64,
     pub(crate) failed_downloads: u64,

@@ -5,12 +5,12 @@ use std::{ffi::OsString, path::PathBuf, time::Duration};
 use anyhow::Result;
 
 use crate::{
-    analysis::Per,
+    analysis::{Dimension, Per},
     corpus::Timeframe,
     dump::DumpOptions,
     error::usage,
     evaluate::{Forbidden, Questions},
-    io::ReadContext,
+    io::{NetworkOptions, ReadContext},
     lists,
     robots::Dialect,
     tables::{Format, Order},
@@ -61,6 +61,7 @@ pub struct ListOptions {
     pub host_column: Option<String>,
     pub weight_column: Option<String>,
     pub per: Per,
+    pub by: Vec<Dimension>,
 }
 
 impl ListOptions {
@@ -102,15 +103,19 @@ pub struct Resources {
     pub threads: Option<u16>,
     pub memory: Option<usize>,
     pub temp_dir: Option<PathBuf>,
-    pub connections: u16,
-    pub patience: Duration,
+    pub network: NetworkOptions,
     pub checkpoint_every: Duration,
 }
 
 impl Default for Resources {
     fn default() -> Self {
-        let (patience, checkpoint_every) = (Duration::from_secs(1000), Duration::from_secs(30));
-        Self { threads: None, memory: None, temp_dir: None, connections: 8, patience, checkpoint_every }
+        Self {
+            threads: None,
+            memory: None,
+            temp_dir: None,
+            network: NetworkOptions::default(),
+            checkpoint_every: Duration::from_secs(30),
+        }
     }
 }
 

@@ -7,8 +7,9 @@ use anyhow::Result;
 use super::{AgentOptions, Context, ListOptions, Sources};
 use crate::{
     address::key::Grouping,
-    analysis::{Analysis, Per},
+    analysis::{Analysis, Dimension, Per},
     corpus::{Journal, LinkedCorpus, Timeframe, WantedHosts},
+    error::usage,
     evaluate::Questions,
     lists::{HostColumns, HostList, ListedPath, Paths, UrlList, UrlOptions},
     runtime::Unit,
@@ -24,7 +25,8 @@ pub struct Query<'a> {
     /// No table needs more than the listed URLs.
     pub is_about_urls_only: bool,
     per: Per,
-    grouping: Grouping,
+    by: Vec<Dimension>,
+    pub grouping: Grouping,
 }
 
 impl<'a> Query<'a> {
@@ -33,11 +35,37 @@ impl<'a> Query<'a> {
         let grouping = if per == Per::Site || lists.hosts.is_some() { Grouping::Site } else { Grouping::Host };
         let size = |name: &OsString| Path::new(name).metadata().map_or(0, |file| file.len());
         context.runtime().progress.begin("reading lists", Unit::Bytes, lists.names().map(size).sum());
-        let columns = HostColumns { host: lists.host_column.as_deref(), weight: lists.weight_column.as_deref() };
+        let by: Vec<_> = lists
+            .by
+            .iter()
+            .enumerate()
+            .filter(|&(at, it)| !lists.by[..at].contains(it))
+            .map(|(_, it)| it.clone())
+            .collect();
+        let columns = HostColumns {
+            host: lists.host_column.as_deref(),
+            weight: lists.weight_column.as_deref(),
+            by: by.iter().filter_map(Dimension::column).collect(),
+        };
+        if let Some(name) = columns.by.first().filter(|_| lists.hosts.is_none()) {
+            return Err(usage!(
+                "--by {name} is neither tld nor generator, so it needs a --hosts list with that column"
+            ));
+        }
         let hosts = lists.hosts.as_ref().map(|name| HostList::read(name, &columns, &context.io)).transpose()?;
         let options = UrlOptions { column: lists.url_column.as_deref(), grouping, questions: questions.count() };
         let urls = UrlList::read(&lists.urls, &options, &mut paths, &context.io)?;
-        Ok(Self { context, questions, urls, paths: paths.in_order(), hosts, is_about_urls_only: false, per, grouping })
+        Ok(Self {
+            context,
+            questions,
+            urls,
+            paths: paths.in_order(),
+            hosts,
+            is_about_urls_only: false,
+            per,
+            by,
+            grouping,
+        })
     }
 
     /// Reads a corpus as far as the query needs it, and groups it as the lists are.
@@ -63,6 +91,7 @@ impl<'a> Query<'a> {
             paths,
             hosts: hosts.as_ref(),
             per: *per,
+            by: &self.by,
             is_about_urls_only: *is_about_urls_only,
             output,
         }

@@ -7,7 +7,13 @@ use serde::Serialize;
 use serde_json::{Map, Value, json};
 
 use super::{AgentOptions, ListOptions, OutputOptions, TimeOptions, conclusion::REPORT, query::Query};
-use crate::{corpus::Totals, io::Input, runtime::Runtime, tables::WrittenTable, time};
+use crate::{
+    corpus::{SourceDamage, Totals},
+    io::Input,
+    runtime::Runtime,
+    tables::WrittenTable,
+    time,
+};
 
 pub const RUN_RECORD: &str = "run.json";
 
@@ -21,6 +27,12 @@ pub struct Record {
     pub inputs: Value,
     pub options: Map<String, Value>,
     pub counts: Counts,
+    /// The files that were written besides the tables and the report.
+    #[serde(skip)]
+    pub files: Vec<String>,
+    /// The damage outside the corpus and the host list.
+    #[serde(skip)]
+    pub damage: Vec<SourceDamage>,
 }
 
 #[derive(Default, Serialize)]
@@ -71,7 +83,8 @@ pub fn shared_options(
         "host_column": lists.host_column,
         "weight_column": lists.weight_column,
         "per": <&str>::from(lists.per),
-        "as_of": times.as_of.map(time::text),
+        "by": lists.by.iter().map(|it| it.name()).collect::<Vec<_>>(),
+    "as_of": times.as_of.map(time::text),
         "max_age": times.max_age.map(time::duration_text),
         "last_known": times.last_known,
         "format": output.format.name(),
@@ -97,7 +110,7 @@ impl Record {
             .map(|(stage, time)| json!({ "stage": stage, "seconds": time.as_millis() as f64 / 1000.0 }));
         let label = json!({ "format": "robocensus-results", "version": env!("CARGO_PKG_VERSION") });
         let written = json!({
-            "files": tables.iter().map(|table| &*table.file_name).chain([REPORT, RUN_RECORD]).collect::<Vec<_>>(),
+            "files": tables.iter().map(|table| &*table.file_name).chain([REPORT, RUN_RECORD]).chain(self.files.iter().map(String::as_str)).collect::<Vec<_>>(),
             "rows": tables.iter().map(|table| (table.file_name.clone(), table.rows.into())).collect::<Map<_, _>>(),
             "timings": timings.collect::<Vec<_>>(),
         });

@@ -7,7 +7,7 @@ use serde_json::json;
 use strum::VariantArray;
 
 use super::{
-    AgentOptions, Context, Control, InputOptions, ListOptions, OutputOptions, ReadOptions, Resources, Summary,
+    AgentOptions, Context, Control, InputOptions, ListOptions, OutputOptions, ReadOptions, Resources, Sources, Summary,
     TimeOptions,
     conclusion::Conclusion,
     context::Job,
@@ -19,13 +19,16 @@ use super::{
 use crate::{
     analysis::{
         Per,
-        census::{self, Census, UrlVerdict},
+        census::{self, Census, CensusOptions},
     },
     corpus::{Corpus, Outcome},
     error::usage,
     report::ScanReport,
     robots::Dialect,
-    tables::{Cells, Column, Format, Kind, Order, Output, Table, schema::ListedHostCells},
+    tables::{
+        Cells, Column, Format, Kind, Order, Output, Table,
+        schema::{ListedHostCells, UrlDetailCells},
+    },
     text::counted,
 };
 
@@ -55,16 +58,35 @@ pub struct Scan {
     pub(crate) output: OutputOptions,
     pub(crate) resources: Resources,
     pub(crate) tables: Vec<Table>,
-    pub(crate) only: Vec<UrlVerdict>,
+    pub(crate) options: CensusOptions,
 }
 
 impl Scan {
     /// The tables that a scan can write.
-    pub(crate) const TABLES: [Table; 16] = {
+    pub(crate) const TABLES: [Table; 21] = {
         use Table::*;
         [
-            Hosts, Verdicts, Urls, Violations, Findings, Outcomes, Agents, Operators, Sets, Names, Directives, Signals,
-            Paths, HostPaths, Sitemaps, Errors,
+            Hosts,
+            Verdicts,
+            Urls,
+            Plan,
+            Refetch,
+            Violations,
+            Findings,
+            Outcomes,
+            Agents,
+            Operators,
+            Sets,
+            Names,
+            Directives,
+            Signals,
+            Paths,
+            HostPaths,
+            Sitemaps,
+            Templates,
+            Distributions,
+            Patterns,
+            Errors,
         ]
     };
 
@@ -79,7 +101,7 @@ impl Scan {
             times: TimeOptions::default(),
             resources: Resources::default(),
             tables: Vec::new(),
-            only: Vec::new(),
+            options: CensusOptions::default(),
         }
     }
 
@@ -150,21 +172,29 @@ impl Scan {
     }
 
     fn work(&self, job: &Job) -> Result<Summary> {
-        let sources = self.inputs.find(job.context, job.out)?;
+        // With lists alone, the plan is to fetch every robots.txt.
+        let has_lists_alone = self.inputs.names().next().is_none() && self.lists.names().next().is_some();
+        let sources = if has_lists_alone { Sources::default() } else { self.inputs.find(job.context, job.out)? };
         let mut query = Query::read(&self.agents, &self.lists, job.context)?;
-        query.is_about_urls_only = self.tables.contains(&Table::Urls)
-            && self.tables.iter().all(|it| matches!(it, Table::Urls | Table::Errors));
+        let is_about_urls = |table: &Table| {
+            matches!(table, Table::Urls | Table::Plan) || *table == Table::Refetch && query.hosts.is_none()
+        };
+        query.is_about_urls_only = self.tables.iter().any(is_about_urls)
+            && self.tables.iter().all(|it| is_about_urls(it) || *it == Table::Errors);
         let output = self.open_tables(&query, job)?;
         let corpora = &[query.open(sources, job.journal, self.times.timeframe())?];
-        let census = &census::take(&query.analysis(corpora, &output), &self.only)?;
+        let census = &census::take(&query.analysis(corpora, &output), &self.options)?;
 
         let (corpus, Query { questions, urls, is_about_urls_only, .. }) = (&corpora[0].corpus, &query);
         let (record, ties) = (self.record(&query, corpus, census), census.counts.provenance.ties);
+        let has_refetch = output.has(Table::Refetch);
         let report = |method| ScanReport {
             census,
             questions,
             method,
             first_invalid: urls.first_invalid,
+            default_delay: self.options.default_delay,
+            has_refetch,
             is_about_urls_only: *is_about_urls_only,
         };
         let mut summary =
@@ -173,7 +203,8 @@ impl Scan {
         let is_list_empty =
             !self.lists.urls.is_empty() && urls.runs.is_empty() && query.paths.iter().all(|path| path.row == 0);
         let has_no_origin = !is_about_urls_only
-            && census.tally.hosts() == census.tally.strata[0].outcomes[Outcome::NotCaptured as usize].hosts();
+            && !has_lists_alone
+            && census.tally.all.all.hosts() == census.tally.all.outcomes[Outcome::NotCaptured as usize].hosts();
         let warnings = [
             is_list_empty.then(|| "the URL list adds no URL and no path".into()),
             has_no_origin.then(|| why_no_origin(corpus, &query)),
@@ -186,12 +217,12 @@ impl Scan {
         let own_options = json!({
             "inputs": record::sources(&self.inputs.inputs),
             "files_from": record::sources(&self.inputs.files_from).pop(),
-            "only": record::names_of(&self.only),
+            "only": record::names_of(&self.options.only),
+        "url_details": self.options.has_url_details,
+        "default_delay": self.options.default_delay,
         });
-        let outcomes = Outcome::VARIANTS
-            .iter()
-            .zip(census.tally.strata[0].outcomes)
-            .map(|(outcome, it)| (outcome.name(), it.hosts()));
+        let outcomes =
+            Outcome::VARIANTS.iter().zip(census.tally.all.outcomes).map(|(outcome, it)| (outcome.name(), it.hosts()));
         let details = record::merged([
             record::counts(&corpus.totals),
             json!({ "outcomes": outcomes.collect::<serde_json::Value>() }),
@@ -205,6 +236,7 @@ impl Scan {
                 record::shared_options(&self.agents, &self.lists, self.times, &self.output, query),
             ]),
             counts: Counts { details, ..Counts::default() },
+            ..Record::default()
         }
     }
 
@@ -215,11 +247,13 @@ impl Scan {
         }
         for table in Self::TABLES {
             let lacks = match table {
-                Table::Urls if self.lists.urls.is_empty() => Some("--urls"),
+                Table::Urls | Table::Plan if self.lists.urls.is_empty() => Some("--urls"),
+                Table::Refetch if self.lists.names().next().is_none() => Some("--urls or --hosts"),
                 Table::Paths | Table::HostPaths if query.paths.is_empty() => Some("--path, or paths in --urls"),
                 _ => None,
             };
-            let is_usual = lacks.is_none() && !matches!(table, Table::Findings | Table::Sitemaps | Table::HostPaths);
+            let is_usual = lacks.is_none()
+                && !matches!(table, Table::Findings | Table::Sitemaps | Table::HostPaths | Table::Patterns);
             if !(self.tables.contains(&table) || self.tables.is_empty() && is_usual) {
                 continue;
             }
@@ -228,12 +262,18 @@ impl Scan {
             }
             let extra = match table {
                 Table::Urls => {
-                    query.urls.columns.iter().map(|name| Column { name: name.clone(), kind: Kind::Text }).collect()
+                    let details = UrlDetailCells::all_columns().into_iter().filter(|_| self.options.has_url_details);
+                    details
+                        .chain(query.urls.columns.iter().map(|name| Column { name: name.clone(), kind: Kind::Text }))
+                        .collect()
                 }
                 Table::Hosts if query.hosts.is_some() => ListedHostCells::all_columns(),
                 _ => Vec::new(),
             };
             output.open(table, extra)?;
+        }
+        if output.has(Table::Refetch) {
+            output.open(Table::RefetchList, Vec::new())?;
         }
         if self.output.order == Order::List {
             output.sort(Table::Urls);

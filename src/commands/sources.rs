@@ -11,10 +11,10 @@ use xxhash_rust::xxh3::Xxh3;
 
 use super::{Context, InputOptions, folder::resolve};
 use crate::{
-    address::has_web_scheme,
-    corpus::{Captures, Ingest, Journal, SourceDamage},
+    address::Address,
+    corpus::{Captures, Ingest, Journal, Lookup, SourceDamage, Timeframe, WantedHosts},
     error::usage,
-    io::{Damage, Input, Location, is_clutter, is_clutter_folder},
+    io::{Client, Damage, Input, Location, Object, is_clutter, is_clutter_folder, is_remote, is_s3, without_secrets},
     lists,
     runtime::WORK_ENDING,
     snapshot::{self, Shard, Snapshot, SnapshotUse},
@@ -35,14 +35,14 @@ impl InputOptions {
         let lines =
             self.files_from.as_ref().map(|file| lists::lines(file, "list of inputs", &context.io)).transpose()?;
         let prefixed = |line: String| match &self.base {
-            Some(base) if !has_web_scheme(line.as_bytes()) => {
+            Some(base) if !is_remote(&line) => {
                 format!("{}/{}", base.trim_end_matches('/'), line.trim_start_matches('/'))
             }
             _ => line,
         };
         let listed: Vec<_> =
             lines.into_iter().flatten().filter(|line| !line.starts_with('#')).map(prefixed).map(Into::into).collect();
-        let sources = Sources::find(&self.inputs, &listed, Some(out))?;
+        let sources = Sources::find(&self.inputs, &listed, Some(out), &context.io.client)?;
         if sources.count() == 0 {
             Err(usage!("there is no input: name a dump, or list some in --files-from"))
         } else {
@@ -61,10 +61,10 @@ impl InputOptions {
 impl Sources {
     /// Each of `named` must exist, while one of `listed` that does not is damage. A folder that holds `out` is read without
     /// it, unless `out` is a snapshot.
-    pub fn find(named: &[OsString], listed: &[OsString], out: Option<&Path>) -> Result<Self> {
+    pub fn find(named: &[OsString], listed: &[OsString], out: Option<&Path>, client: &Client) -> Result<Self> {
         let mut sources = Self::default();
         for (name, must_exist) in named.iter().map(|name| (name, true)).chain(listed.iter().map(|name| (name, false))) {
-            sources.add(name, must_exist, out)?;
+            sources.add(name, must_exist, out, client)?;
         }
         sources.dumps.sort_by(|a, b| a.source.cmp(&b.source));
         sources.dumps.dedup_by(|a, b| a.source == b.source && a.path() == b.path());
@@ -74,13 +74,27 @@ impl Sources {
         Ok(sources)
     }
 
-    fn add(&mut self, name: &OsStr, must_exist: bool, out: Option<&Path>) -> Result<()> {
-        let input = Input::named(name);
+    fn add(&mut self, name: &OsStr, must_exist: bool, out: Option<&Path>, client: &Client) -> Result<()> {
+        let (input, text) = (Input::named(name), name.to_string_lossy());
+        if Address::parse(text.as_bytes()).is_ok_and(|address| address.is_robots()) {
+            return Err(usage!(
+                "{} is a robots.txt, but inputs are dumps of them: fetch it with `wget --warc-file=dump URL`, and give dump.warc.gz (see \"Plan a crawl\" in docs/recipes.md)",
+                printable(input.source.as_bytes())
+            ));
+        }
+        // A long list of objects must not cost a request for each before the job can begin.
+        if is_s3(&text)
+            && (must_exist || text.ends_with('/'))
+            && let Some(objects) = client.list(&text)?
+        {
+            return self.add_objects(objects);
+        }
         match input.path() {
             Some(path) if path.is_dir() => return self.add_folder(path, out),
             Some(path) if must_exist && path.try_exists().is_ok_and(|exists| !exists) => {
                 let shown = printable(input.source.as_bytes());
-                let advice = if shown.contains("://") { "only http and https URLs are read" } else { "check its path" };
+                let advice =
+                    if shown.contains("://") { "only http, https and s3 URLs are read" } else { "check its path" };
                 return Err(usage!("the input {shown} does not exist: {advice}"));
             }
             _ => self.dumps.push(input),
@@ -126,6 +140,19 @@ impl Sources {
         Ok(())
     }
 
+    fn add_objects(&mut self, objects: Vec<Object>) -> Result<()> {
+        for Object { url, .. } in objects.into_iter().filter(|object| !object.is_clutter()) {
+            if snapshot::is_part(url.rsplit('/').next().unwrap_or_default().as_bytes()) {
+                return Err(usage!(
+                    "{} belongs to a snapshot, which is read only from a folder: copy it with `aws s3 sync`",
+                    printable(url.as_bytes())
+                ));
+            }
+            self.dumps.push(Input { source: without_secrets(&url), location: Location::Object(url) });
+        }
+        Ok(())
+    }
+
     fn report(&mut self, path: &Path, error: String) {
         self.damage.push(SourceDamage { source: path.to_string_lossy().into(), damage: Damage { offset: 0, error } });
     }
@@ -158,10 +185,24 @@ impl Sources {
             needs_links: has_revisits,
             is_latest: None,
         };
-        let mut captures = self.read_with(context, journal, usage)?;
-        captures.check_readable()?;
+        let (is_empty, mut captures) = (self.count() == 0, self.read_with(context, journal, usage)?);
+        if !is_empty {
+            captures.check_readable()?;
+        }
         captures.damage.extend(inherited);
         Ok(captures)
+    }
+
+    /// Opens the sources for lookups, which read only the parts of a snapshot that they need.
+    pub fn look_up(self, context: &Context, timeframe: Timeframe) -> Result<Lookup> {
+        let runtime = context.runtime();
+        let captures = self.read(context, &Journal::temporary(runtime), timeframe.needs_history())?;
+        Ok(Lookup::new(captures.into_corpus(
+            timeframe,
+            context.reading.fetched_at,
+            Some(&WantedHosts::none()),
+            runtime,
+        )?))
     }
 
     /// Whether the sources are one whole snapshot of the current format, and nothing else.
@@ -176,12 +217,7 @@ impl Sources {
         journal: &Journal,
         usage: impl Fn(&Snapshot, bool) -> SnapshotUse,
     ) -> Result<Captures> {
-        let ingest = Ingest {
-            context: &context.io,
-            options: &context.reading.dump,
-            journal,
-            connections: context.resources.connections.into(),
-        };
+        let ingest = Ingest { context: &context.io, options: &context.reading.dump, journal };
         let mut captures = ingest.read(&self.dumps)?;
         captures.are_targets_linked = self.is_one_snapshot();
         // The revisits that one snapshot could not resolve stay unresolved until there is more to search.

@@ -37,12 +37,15 @@ pub struct Trend {
 
 impl Trend {
     /// The tables that a trend can write.
-    pub const TABLES: [Table; 7] = [
+    pub const TABLES: [Table; 10] = [
         Table::Trend,
         Table::SetsTrend,
         Table::OutcomesTrend,
         Table::ViolationsTrend,
         Table::SignalsTrend,
+        Table::TemplatesTrend,
+        Table::DistributionsTrend,
+        Table::PatternsTrend,
         Table::Events,
         Table::Errors,
     ];
@@ -61,7 +64,10 @@ impl Trend {
         let sources = self.inputs.find(job.context, job.out)?;
         let query = &Query::read(&self.agents, &self.lists, job.context)?;
         let mut output = Output::new(job.folder, &self.output.out, self.output.format, job.context.runtime());
-        for table in Self::TABLES.into_iter().filter(|table| self.tables.is_empty() || self.tables.contains(table)) {
+        for table in Self::TABLES
+            .into_iter()
+            .filter(|table| self.tables.is_empty() && *table != Table::PatternsTrend || self.tables.contains(table))
+        {
             let is_listed = table == Table::Events && query.hosts.is_some();
             output.open(table, if is_listed { ListedEventCells::all_columns() } else { Vec::new() })?;
         }
@@ -93,6 +99,7 @@ impl Trend {
                 details: record::merged([record::counts(totals), json!({ "periods": found.periods.len() })]),
                 ..Counts::default()
             },
+            ..Record::default()
         };
         let report = |method| TrendReport { found, options, questions: &query.questions, method };
         let mut summary =

@@ -141,6 +141,11 @@ impl BodyStore {
         }
     }
 
+    #[inline]
+    pub(super) fn prefetch(&self, body: StoredBody) {
+        self.resident.get(body.slot as usize).inspect(|held| crate::simd::prefetch(&held.bytes));
+    }
+
     fn file(&self) -> Result<&FileCursor> {
         let file = self.file.get_or_init(|| Ok(FileCursor::of_size((self.open_file)()?, 0)));
         file.as_ref().map_err(|error| anyhow!("{error:#}"))

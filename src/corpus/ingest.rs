@@ -11,7 +11,7 @@ use parking_lot::Mutex;
 use super::{Captures, Journal, SourceDamage, captures::Source};
 use crate::{
     dump::{self, DumpOptions, InputReport},
-    io::{Input, Location, ReadContext},
+    io::{Input, ReadContext},
     runtime::Unit,
 };
 
@@ -19,7 +19,6 @@ pub struct Ingest<'a> {
     pub context: &'a ReadContext,
     pub options: &'a DumpOptions,
     pub journal: &'a Journal,
-    pub connections: usize,
 }
 
 impl Ingest<'_> {
@@ -44,6 +43,8 @@ impl Ingest<'_> {
             let (report, is_resumed) = self.read_one(input);
             captures.lock().add_report(input, report, is_resumed);
         });
+        self.context.runtime.progress.check_cancelled()?;
+        self.context.client.check().inspect_err(|_| _ = journal.checkpoint())?;
         let (mut captures, runs) = (captures.into_inner(), journal.runs()?);
         // The numbers of withdrawn segments must not be given to the sources of snapshots.
         captures.sources.resize(self.context.last_segment.load(Relaxed) as usize + 1, None);
@@ -55,25 +56,32 @@ impl Ingest<'_> {
         })
     }
 
-    /// Each worker takes whole files. Downloads mostly wait, so they get threads of their own.
+    /// Each worker takes whole files. Downloads mostly wait, so they get threads of their own, and a few more than
+    /// there are connections, for the files that have arrived.
     fn each_dump(&self, dumps: &[Input], read: impl Fn(&Input) + Sync) {
-        let (remote, local): (Vec<_>, Vec<_>) =
-            dumps.iter().partition(|input| matches!(input.location, Location::Url(_)));
+        let (remote, local): (Vec<_>, Vec<_>) = dumps.iter().partition(|input| input.is_remote());
         let runtime = &self.context.runtime;
         if remote.is_empty() && local.len() <= 10_000 {
             runtime.progress.begin("reading", Unit::Bytes, local.iter().map(|input| size_of_file(input)).sum());
         } else {
             runtime.progress.begin("reading", Unit::Inputs, dumps.len() as u64);
         }
+        let may_go_on = || {
+            self.journal.check().is_ok()
+                && self.context.client.check().is_ok()
+                && runtime.progress.check_cancelled().is_ok()
+        };
         let take_turns = |inputs: &[&Input], next: &AtomicUsize| {
-            while let Some(input) = inputs.get(next.fetch_add(1, Relaxed)).filter(|_| self.journal.check().is_ok()) {
+            while let Some(input) = inputs.get(next.fetch_add(1, Relaxed)).filter(|_| may_go_on()) {
                 read(input);
                 runtime.progress.advance(Unit::Inputs, 1);
             }
         };
         let (next_remote, next_local) = (AtomicUsize::new(0), AtomicUsize::new(0));
         thread::scope(|scope| {
-            for _ in 0..self.connections.min(remote.len()) {
+            for _ in
+                0..(usize::from(self.context.client.options.connections) + runtime.workers.count()).min(remote.len())
+            {
                 scope.spawn(|| take_turns(&remote, &next_remote));
             }
             runtime.workers.pool.broadcast(|_| take_turns(&local, &next_local));
@@ -109,7 +117,7 @@ impl Captures {
         totals.inputs.push(source.clone());
         totals.captures += report.captures;
         totals.resumed += u64::from(is_resumed);
-        totals.failed_downloads += u64::from(report.broke_off && matches!(input.location, Location::Url(_)));
+        totals.failed_downloads += u64::from(report.broke_off && input.is_remote());
         totals.unusable_times += report.unusable_times;
         let example = report.unusable_example.map(|example| format!("in {source}, {example}"));
         totals.unusable_example = totals.unusable_example.take().into_iter().chain(example).min();

@@ -20,15 +20,12 @@ use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 use xxhash_rust::xxh3::xxh3_64_with_seed;
 
-use super::{
-    Body, BodyStore, CaptureRecord,
-    sink::{FrequentHosts, RecordSink},
-};
+use super::{Body, BodyStore, CaptureRecord, sink::RecordSink};
 use crate::{
     dump::{DumpOptions, InputReport, Sink, Sinks},
     io::{ReadContext, SegmentId},
     runtime::Runtime,
-    sort::{Block, Packing, Runs, Sorter, SpillFile, Spilled},
+    sort::{Block, FrequentHashes, Packing, Runs, Sorter, SpillFile, Spilled},
 };
 
 const RUNS_FILE: &str = "captures.runs";
@@ -46,7 +43,7 @@ pub struct Journal {
     sorter: Sorter,
     pub(super) bodies: Arc<BodyStore>,
     pub(super) has_revisits: AtomicBool,
-    frequent_hosts: FrequentHosts,
+    frequent_hosts: FrequentHashes,
     /// This is `None` for a job that is not to be resumed.
     folder: Option<PathBuf>,
     /// Seeds the checksum of each line, so that lines written by another version or under other options do not count.
@@ -85,7 +82,7 @@ impl Journal {
             sorter: Sorter::new(runtime),
             bodies: Arc::new(BodyStore::new(runtime, move || shared.scratch_file())),
             has_revisits: false.into(),
-            frequent_hosts: FrequentHosts::default(),
+            frequent_hosts: FrequentHashes::new(15),
             folder: None,
             seed: 0,
             earlier_runs: Runs::default(),

@@ -11,6 +11,7 @@ mod captures;
 mod history;
 mod ingest;
 mod journal;
+mod lookup;
 mod outcome;
 mod record;
 mod redirects;
@@ -29,6 +30,7 @@ pub use captures::{Captures, LateDamage, SourceDamage, Times, Totals};
 pub use history::{StoredCapture, has_tie};
 pub use ingest::Ingest;
 pub use journal::Journal;
+pub use lookup::{Lookup, SiteRecords};
 pub use outcome::Outcome;
 pub use record::{CaptureRecord, Response};
 pub use redirects::LinkedCorpus;
@@ -37,7 +39,11 @@ pub use site::{File, Resolution, SiteHistory};
 pub use timeframe::Timeframe;
 pub use wanted::WantedHosts;
 
-use crate::{runtime::Runtime, sort::Runs, time::Time};
+use crate::{
+    runtime::Runtime,
+    sort::{Record, Runs},
+    time::Time,
+};
 
 pub struct Corpus {
     /// These runs hold no redirects. Together with `linked` they hold every capture, duplicates and withdrawn ones too.
@@ -62,6 +68,17 @@ pub struct Corpus {
 impl Corpus {
     pub fn runs(&self) -> Runs {
         self.plain.with(&self.linked)
+    }
+
+    /// Starts bringing the next few captures and their bodies into the processor's cache, since they lie all over memory.
+    #[inline]
+    pub fn prefetch(&self, coming: &[Record]) {
+        coming.get(4).inspect(|record| record.prefetch());
+        if let Some(Body::Stored(stored)) =
+            coming.get(1).and_then(|record| CaptureRecord::read(record.value()).response.body)
+        {
+            self.bodies.prefetch(stored);
+        }
     }
 
     /// Fails if a body could not be stored or read back, or if all captures lay in damaged parts of snapshots.

@@ -2,7 +2,7 @@
 
 use std::{
     borrow::Cow,
-    sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed},
+    sync::atomic::{AtomicBool, Ordering::Relaxed},
 };
 
 use xxhash_rust::xxh3::xxh3_64;
@@ -13,7 +13,7 @@ use crate::{
     dump::{BODY_LIMIT, Capture, FetchTime, Sink},
     io::SegmentId,
     robots::{Key, Tokens},
-    sort::SortBuffer,
+    sort::{FrequentHashes, SortBuffer},
 };
 
 /// How much is kept of a page that is not HTML and has no directive.
@@ -22,7 +22,7 @@ const PAGE_SAMPLE: usize = 4 << 10;
 pub(super) struct RecordSink<'a> {
     pub buffer: SortBuffer<'a>,
     pub bodies: &'a BodyStore,
-    pub frequent_hosts: &'a FrequentHosts,
+    pub frequent_hosts: &'a FrequentHashes,
     pub has_revisits: &'a AtomicBool,
     pub tokens: Tokens,
 }
@@ -38,7 +38,8 @@ impl Sink for RecordSink<'_> {
             let kept = if capture.address.is_robots() { whole } else { worth_keeping(whole, &mut self.tokens) };
             let kept_hash = if kept.len() == whole.len() { hash } else { xxh3_64(kept) };
             self.bodies.keep(kept, kept_hash, || {
-                capture.address.is_robots() && self.frequent_hosts.count(&capture.address.origin.host)
+                // All records of one host are in memory together, so those of a host with very many must not hold bodies.
+                capture.address.is_robots() && self.frequent_hosts.count(xxh3_64(&capture.address.origin.host)) > 64
             })
         });
         let is_redirect = (300..400).contains(&capture.status);
@@ -78,34 +79,6 @@ fn sighting_at(time: FetchTime, segment: SegmentId) -> Sighting<'static> {
         FetchTime::Unusable => (Clock::Unusable, 0),
     };
     Sighting { time, clock, source: segment, is_latest: true, is_renewal: false, links: None }
-}
-
-/// Spots hosts with very many captures. All records of one host are in memory together, so theirs must not hold bodies.
-///
-/// Each bucket holds a majority vote: a tag in its high half, and in its low half by how much that tag leads.
-pub(super) struct FrequentHosts(Vec<AtomicU64>);
-
-impl Default for FrequentHosts {
-    fn default() -> Self {
-        Self((0..1 << 14).map(|_| AtomicU64::new(0)).collect())
-    }
-}
-
-impl FrequentHosts {
-    /// Counts one capture, and says whether the host is frequent. A vote that is lost in a race does no harm.
-    fn count(&self, host: &[u8]) -> bool {
-        const LEAD: u32 = 64;
-        let hash = xxh3_64(host);
-        let (bucket, tag) = (&self.0[hash as usize % self.0.len()], hash >> 32);
-        let votes = bucket.load(Relaxed);
-        let votes = match votes as u32 {
-            0 => tag << 32 | 1,
-            lead if votes >> 32 == tag => votes + u64::from(lead < u32::MAX),
-            _ => votes - 1,
-        };
-        bucket.store(votes, Relaxed);
-        votes >> 32 == tag && votes as u32 > LEAD
-    }
 }
 
 /// Returns a header as text. Bytes in some other encoding are percent-encoded, as a client would request them.

@@ -2,11 +2,11 @@
 
 use std::ops::Range;
 
-use super::{Body, LinkedCorpus, Outcome, StoredCapture, has_tie, redirects::MOST_HOPS};
+use super::{Body, Corpus, Outcome, StoredCapture, has_tie, redirects::MOST_HOPS};
 use crate::{
     address::{
         Address,
-        key::{self, Variant},
+        key::{self, Grouping, Variant},
     },
     sort::Record,
     time::Time,
@@ -50,7 +50,10 @@ impl Resolution<'_> {
 
 /// Holds one prefix after another, so that its buffers are reused.
 pub struct SiteHistory<'a> {
-    pub linked: &'a LinkedCorpus,
+    pub corpus: &'a Corpus,
+    grouping: Grouping,
+    /// Ages are measured at this time.
+    pub now: Time,
     prefix: &'a [u8],
     /// The histories of all URLs, end to end.
     captures: Vec<StoredCapture<'a>>,
@@ -60,8 +63,9 @@ pub struct SiteHistory<'a> {
 }
 
 impl<'a> SiteHistory<'a> {
-    pub fn new(linked: &'a LinkedCorpus) -> Self {
-        Self { linked, prefix: b"", captures: Vec::new(), origins: Vec::new(), targets: Vec::new() }
+    pub fn new(corpus: &'a Corpus, grouping: Grouping) -> Self {
+        let now = corpus.timeframe.as_of.unwrap_or(corpus.timeframe.now);
+        Self { corpus, grouping, now, prefix: b"", captures: Vec::new(), origins: Vec::new(), targets: Vec::new() }
     }
 
     /// Turns to another prefix, given its records in the corpus's `captures` and `targets`.
@@ -70,7 +74,7 @@ impl<'a> SiteHistory<'a> {
         self.captures.clear();
         let mut history = |records: &[Record<'a>]| {
             let start = self.captures.len();
-            self.linked.corpus.push_history(records, &mut self.captures);
+            self.corpus.push_history(records, &mut self.captures);
             Some((records[0].key(), start..self.captures.len())).filter(|(_, range)| !range.is_empty())
         };
         self.origins.clear();
@@ -110,7 +114,7 @@ impl<'a> SiteHistory<'a> {
     fn history_of(&self, target: &Address, is_bare: bool) -> Option<&[StoredCapture<'a>]> {
         let choose = |variant: Variant| if is_bare { variant.bare_host() } else { Some(variant) };
         let mut key = Vec::with_capacity(64);
-        let variant = choose(key::push_prefix(&target.origin, self.linked.grouping, &mut key))?;
+        let variant = choose(key::push_prefix(&target.origin, self.grouping, &mut key))?;
         if key == self.prefix && target.is_robots() {
             return self.find(variant).map(|origin| self.captures(origin));
         }
@@ -142,7 +146,7 @@ impl<'a> SiteHistory<'a> {
             status: 0,
             final_address: None,
             fetched_at,
-            source: &self.linked.corpus.totals.inputs[capture.sighting.source as usize],
+            source: &self.corpus.totals.inputs[capture.sighting.source as usize],
             hop_times: fetched_at.map(|time| (time, time)),
             valid: capture.sighting.rank()..until,
             has_tie,
@@ -228,16 +232,16 @@ impl<'a> SiteHistory<'a> {
     /// Returns the answer that the job's timeframe asks for.
     #[inline]
     pub fn current(&self, origin: usize) -> Option<Resolution<'a>> {
-        let (timeframe, newest) = (&self.linked.corpus.timeframe, self.resolve(origin, Time::MAX)?);
+        let (timeframe, newest) = (&self.corpus.timeframe, self.resolve(origin, Time::MAX)?);
         let known = (timeframe.uses_last_known && newest.is_gap()).then(|| self.last_known(origin, Time::MAX));
-        Some(self.aged(known.flatten().unwrap_or(newest), timeframe.as_of.unwrap_or(timeframe.now)))
+        Some(self.aged(known.flatten().unwrap_or(newest), self.now))
     }
 
     /// Makes the answer stale if it is too old at the time `now`.
     #[inline]
     pub fn aged(&self, mut resolution: Resolution<'a>, now: Time) -> Resolution<'a> {
         let is_too_old = |age: Time| resolution.hop_times.is_none_or(|(oldest, _)| now.saturating_sub(oldest) > age);
-        if self.linked.corpus.timeframe.max_age.is_some_and(is_too_old) {
+        if self.corpus.timeframe.max_age.is_some_and(is_too_old) {
             resolution.file = Err(Outcome::Stale);
         }
         resolution

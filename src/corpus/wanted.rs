@@ -46,6 +46,10 @@ impl WantedHosts {
         Ok(Self { filter, stored_prefixes })
     }
 
+    pub fn none() -> Self {
+        Self { filter: BloomFilter::new(0, 8), stored_prefixes: Some(Vec::new()) }
+    }
+
     pub(super) fn may_have(&self, prefix: &[u8]) -> bool {
         self.filter.may_hold(xxh3_64(prefix))
     }

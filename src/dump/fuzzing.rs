@@ -3,7 +3,6 @@
 use std::{
     hint::black_box,
     sync::{Arc, LazyLock},
-    time::Duration,
 };
 
 use super::{
@@ -40,7 +39,7 @@ impl Sinks for Keys {
 pub fn read_dump(dump: &[u8]) -> usize {
     static RUNTIME: LazyLock<Arc<Runtime>> =
         LazyLock::new(|| Runtime::new(1, 1 << 30, std::env::temp_dir(), Arc::default()).expect("a thread").into());
-    let (context, options) = (ReadContext::new(RUNTIME.clone(), Duration::ZERO), DumpOptions::default());
+    let (context, options) = (ReadContext::new(RUNTIME.clone(), Default::default()), DumpOptions::default());
     let (log, destination) = (ReadLog::new(&context), &Destination::new(&options, &Keys));
     let mut writer = Writers { destination, date: None }.writer();
     format::read(Stream::new(dump, 0, Place::new(&log, 0)), b"", Provenance::Named, &mut writer);

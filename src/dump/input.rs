@@ -11,7 +11,7 @@ use super::{
     writer::{Destination, Writers},
 };
 use crate::{
-    io::{Container, Damage, Input, Location, Opened, Place, ReadContext, ReadLog, SegmentId},
+    io::{Container, Damage, Input, Location, Opened, Place, ReadContext, ReadLog, SegmentId, is_s3},
     runtime::Unit,
 };
 
@@ -44,7 +44,7 @@ pub fn read(input: &Input, options: &DumpOptions, context: &ReadContext, sinks: 
         let error =
             format!("this is a {format} file, which holds no HTTP responses: use the WARC files that it was made from");
         damage.insert(0, Damage { offset: 0, error });
-    } else if counts.items == 0 && damage.is_empty() && !matches!(input.location, Location::Entry(_)) {
+    } else if counts.items == 0 && damage.is_empty() && !input.is_entry() {
         // In a folder, such a file is an empty part of a table.
         damage.push(Damage { offset: 0, error: "it holds no records, rows or files".into() });
     }
@@ -77,9 +77,8 @@ fn read_into<'a>(input: &Input, log: &'a ReadLog<'a>, destination: &Destination)
         }
         _ => {
             let provenance = match &input.location {
-                Location::Entry(_) => Provenance::Entry,
-                // The last part of a URL is the name of a dump, unless the URL is that of a robots.txt.
-                Location::Url(_) if !name.ends_with(b"/robots.txt") => Provenance::Download,
+                _ if input.is_entry() => Provenance::Entry,
+                Location::Url(url) if !is_s3(url) => Provenance::Download,
                 _ => Provenance::Named,
             };
             format::read(stream, name, provenance, &mut Writers { destination, date: None }.writer());

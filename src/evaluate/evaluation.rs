@@ -3,8 +3,9 @@
 use super::{Forbidden, Questions, TriedPaths};
 use crate::{
     corpus::Outcome,
-    robots::{CrawlDelay, Dialect, GroupBasis, Matcher, PolicyId, Robots, Verdict, heap_bytes},
+    robots::{AgentNames, CrawlDelay, Dialect, GroupBasis, Key, Matcher, PolicyId, Robots, Verdict, heap_bytes},
     signals::{self, Statement},
+    templates::Template,
     violations::{Checker, Finding},
 };
 
@@ -14,6 +15,7 @@ pub struct Needs {
     pub findings: bool,
     pub signals: bool,
     pub odd_keys: bool,
+    pub template: bool,
 }
 
 /// What a verdict rests on.
@@ -84,6 +86,8 @@ pub struct Evaluation {
     /// The first finding of each kind of violation and the number of them, in the order of the registry.
     pub violations: Vec<(Finding, u64)>,
     pub statements: Vec<Statement>,
+    /// A web page has none.
+    pub template: Option<Template>,
     /// Each misspelt or unknown key in lower case, with its number of lines.
     pub odd_keys: Vec<(Vec<u8>, u64)>,
 }
@@ -92,6 +96,7 @@ pub struct Evaluation {
 #[derive(Default)]
 pub(super) struct Scratch {
     checker: Checker,
+    text: Vec<u8>,
     matcher: Matcher,
     /// For each dialect and policy id, its index in `Evaluation::policies`.
     indices: [Vec<Option<u32>>; Dialect::ALL.len()],
@@ -138,6 +143,7 @@ impl Evaluation {
         let is_page = self.outcome == Outcome::Html;
         self.statements = if needs.signals && !is_page { signals::statements(&self.robots) } else { Vec::new() };
         let tokens = self.robots.tokens();
+        self.template = (needs.template && !is_page).then(|| Template::of(tokens, &mut scratch.text));
         let odd_lines = tokens.oddly_keyed().take_while(|_| needs.odd_keys && !is_page);
         let mut keys: Vec<_> = odd_lines.map(|line| tokens.key(line).to_ascii_lowercase()).collect();
         keys.sort_unstable();
@@ -201,6 +207,18 @@ impl Evaluation {
     pub fn refusals(&self, policy: usize) -> &[u64] {
         let words = self.refusals.len() / self.policies.len();
         &self.refusals[policy * words..][..words]
+    }
+
+    /// Returns the name under which an agent finds its groups, which is also the one under which it finds its signals.
+    pub fn group_name(&self, agent: &AgentNames) -> Option<&[u8]> {
+        let standard = self.robots.standard();
+        standard.name_of(&standard.choose(agent))
+    }
+
+    /// Returns how many lines have one of `keys`. A web page has none.
+    #[inline]
+    pub fn lines_with(&self, keys: &[Key]) -> u64 {
+        keys.iter().filter(|_| self.outcome != Outcome::Html).map(|&key| self.robots.tokens().count(key)).sum()
     }
 
     /// Whether this is an empty file or a web page.

@@ -1,8 +1,8 @@
 //! Evaluates each distinct body once, as far as the budget lets it be remembered.
 //!
-//! The origins of one host mostly share their body, so each worker remembers its last few. A body that turns up again
-//! later, such as the default file of a hosting service, goes into a cache that all workers share. Most bodies never do,
-//! and those are evaluated in buffers that are reused.
+//! The origins of one host mostly share their body, so each worker remembers its last few. A body that keeps turning up,
+//! such as the default file of a hosting service, goes into a cache that all workers share. Any other is evaluated in buffers
+//! that are reused: for a small file, that costs less than the fresh memory in which to remember it.
 
 use std::{
     cell::LazyCell,
@@ -21,10 +21,13 @@ use strum::EnumCount;
 use super::{Evaluation, Needs, Questions, TriedPaths, evaluation::Scratch};
 use crate::{
     corpus::{Body, BodyStore, File, Outcome},
-    sort::BloomFilter,
+    sort::FrequentHashes,
 };
 
 const RECENT: usize = 4;
+/// A body is cached when it has been seen this often, or twice if evaluating it is like reading this many bytes.
+const OFTEN: u8 = 8;
+const MUCH_WORK: usize = 16 << 10;
 const SHARDS: usize = 32;
 
 /// An evaluation, with what tells whether it is that of some body.
@@ -42,10 +45,21 @@ struct Entry {
 pub struct Evaluated(Arc<Entry>);
 
 impl Evaluated {
+    /// Returns roughly how much memory it keeps alive.
+    pub fn size(&self) -> usize {
+        self.0.size()
+    }
+
     /// Whether both are of one body or one outcome.
     pub fn is_same(&self, other: &Self) -> bool {
         Arc::ptr_eq(&self.0, &other.0)
             || self.outcome == other.outcome && self.0.hash == other.0.hash && self.0.body == other.0.body
+    }
+}
+
+impl Entry {
+    fn size(&self) -> usize {
+        self.evaluation.size() + self.body.len()
     }
 }
 
@@ -58,36 +72,34 @@ impl Deref for Evaluated {
 }
 
 /// What the evaluators of one job share.
-pub struct Evaluators<'a> {
-    pub questions: &'a Questions,
-    pub paths: &'a TriedPaths,
+pub struct Evaluators {
+    pub questions: Questions,
+    pub paths: TriedPaths,
     pub needs: Needs,
-    seen: BloomFilter,
     cache: Vec<RwLock<HashMap<u64, Arc<Entry>>>>,
     cached_bytes: AtomicUsize,
     cache_limit: usize,
 }
 
-impl<'a> Evaluators<'a> {
-    /// `bodies` is an upper bound on how many will be evaluated.
-    pub fn new(questions: &'a Questions, paths: &'a TriedPaths, needs: Needs, bodies: u64, cache_limit: usize) -> Self {
-        let (seen, cache) =
-            (BloomFilter::new(bodies, cache_limit / 4), (0..SHARDS).map(|_| RwLock::default()).collect());
-        Self { questions, paths, needs, seen, cache, cached_bytes: 0.into(), cache_limit }
+impl Evaluators {
+    pub fn new(questions: Questions, paths: TriedPaths, needs: Needs, cache_limit: usize) -> Self {
+        let cache = (0..SHARDS).map(|_| RwLock::default()).collect();
+        Self { questions, paths, needs, cache, cached_bytes: 0.into(), cache_limit }
     }
 
     pub fn evaluator(&self) -> Evaluator<'_> {
         Evaluator {
             shared: self,
             recent: VecDeque::new(),
+            seen: None,
             of_outcomes: Default::default(),
             scratch: Scratch::default(),
         }
     }
 
     fn remember(&self, entry: &Arc<Entry>) {
-        let size = entry.evaluation.size() + entry.body.len();
-        // Forgetting everything is crude, but the bodies that matter are back after two more hosts.
+        let size = entry.size();
+        // Forgetting everything is crude, but the bodies that matter are soon back.
         if self.cached_bytes.fetch_add(size, Relaxed) + size > self.cache_limit {
             self.cached_bytes.store(size, Relaxed);
             self.cache.iter().for_each(|shard| shard.write().clear());
@@ -98,9 +110,11 @@ impl<'a> Evaluators<'a> {
 
 /// One worker's evaluator.
 pub struct Evaluator<'a> {
-    pub shared: &'a Evaluators<'a>,
+    pub shared: &'a Evaluators,
     /// The newest is first.
     recent: VecDeque<Arc<Entry>>,
+    /// This is made once the evaluator proves to be in use for more than one host.
+    seen: Option<FrequentHashes>,
     of_outcomes: [Option<Evaluated>; Outcome::COUNT],
     scratch: Scratch,
 }
@@ -124,7 +138,7 @@ impl Evaluator<'_> {
 
     pub fn evaluate_outcome(&mut self, outcome: Outcome) -> Evaluated {
         let evaluate =
-            || Entry { evaluation: Evaluation::of_outcome(outcome, self.shared.questions), ..Entry::default() };
+            || Entry { evaluation: Evaluation::of_outcome(outcome, &self.shared.questions), ..Entry::default() };
         self.of_outcomes[outcome as usize].get_or_insert_with(|| Evaluated(Arc::new(evaluate()))).clone()
     }
 
@@ -146,17 +160,22 @@ impl Evaluator<'_> {
         if let Some(entry) = self.recent.iter().find(is_match) {
             return Evaluated(entry.clone());
         }
-        let is_repeated = shared.seen.check_and_insert(hash);
-        if is_repeated && let Some(entry) = shared.cache[hash as usize % SHARDS].read().get(&hash).filter(is_match) {
+        let is_full = self.recent.len() == RECENT;
+        let times_seen = if is_full { self.seen.get_or_insert_with(|| FrequentHashes::new(13)).count(hash) } else { 0 };
+        if times_seen > 1
+            && let Some(entry) = shared.cache[hash as usize % SHARDS].read().get(&hash).filter(is_match)
+        {
             return Evaluated(entry.clone());
         }
+        let work = body.len() + 16 * shared.questions.count() + shared.paths.count();
+        let is_repeated = times_seen >= OFTEN || times_seen > 1 && work >= MUCH_WORK;
         // Reused buffers are as large as the largest file that they have held, so a cached entry gets new ones.
-        let spare = (!is_repeated && self.recent.len() == RECENT).then(|| self.recent.pop_back()).flatten();
+        let spare = (!is_repeated && is_full).then(|| self.recent.pop_back()).flatten();
         let mut entry = spare.filter(|entry| Arc::strong_count(entry) == 1).unwrap_or_default();
         if let Some(new) = Arc::get_mut(&mut entry) {
             (new.hash, new.stored_at) = (hash, stored_at);
             (**body).clone_into(&mut new.body);
-            new.evaluation.read(&body, shared.questions, shared.paths, shared.needs, &mut self.scratch);
+            new.evaluation.read(&body, &shared.questions, &shared.paths, shared.needs, &mut self.scratch);
         }
         if is_repeated {
             shared.remember(&entry)

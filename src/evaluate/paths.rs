@@ -33,6 +33,10 @@ impl TriedPaths {
         }))
     }
 
+    pub(super) fn count(&self) -> usize {
+        self.0.iter().map(|blocks| blocks.len() * PathPrefilter::PATHS).sum()
+    }
+
     /// Appends a bit for each path, which is set if the policy disallows it, and returns how many are.
     pub(super) fn push_refusals(
         &self,

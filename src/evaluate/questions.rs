@@ -17,6 +17,7 @@ pub enum Forbidden {
 }
 
 /// Questions are numbered agent by agent, and for each agent dialect by dialect.
+#[derive(Clone)]
 pub struct Questions {
     pub agents: Vec<Agent>,
     pub dialects: Vec<Dialect>,

@@ -3,6 +3,7 @@
 use super::{Basis, Evaluated};
 use crate::{
     address::request_path,
+    corpus::Outcome,
     robots::{Dialect, Matcher, Rule, Verdict, spell_request},
 };
 
@@ -52,6 +53,23 @@ impl UrlMatcher {
             Some(Some(Rule { allow: false, .. })) => Verdict::Disallowed,
             Some(_) => Verdict::Allowed,
         }
+    }
+
+    /// Returns the first question for which the URL is disallowed.
+    #[inline]
+    pub fn first_refused(&self) -> Option<usize> {
+        // Most URLs are refused to no one, which the few policies show sooner than the many questions.
+        let is_open = self.evaluation.outcome == Outcome::Rules
+            && self.policies.iter().all(|(_, rule)| rule.is_none_or(|it| it.allow));
+        (0..self.evaluation.answers.len())
+            .take_while(|_| !is_open)
+            .find(|&question| self.verdict(question) == Verdict::Disallowed)
+    }
+
+    /// Returns the line of the rule that decided.
+    #[inline]
+    pub fn line(&self, question: usize) -> Option<u32> {
+        Some(self.policies[self.evaluation.answers[question].policy? as usize].1.as_ref()?.line)
     }
 
     #[inline]

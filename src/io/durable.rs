@@ -71,3 +71,14 @@ pub fn write_durably(path: &Path, bytes: &[u8]) -> io::Result<()> {
 pub fn sync_folder(folder: &Path) {
     _ = File::open(folder).and_then(|folder| folder.sync_all());
 }
+
+/// Makes all files below a folder durable. On Linux that is one flush, however many they are.
+pub fn sync_tree(folder: &Path) -> io::Result<()> {
+    #[cfg(target_os = "linux")]
+    return Ok(rustix::fs::syncfs(File::open(folder)?)?);
+    #[cfg(not(target_os = "linux"))]
+    walkdir::WalkDir::new(folder).into_iter().try_for_each(|entry| match entry? {
+        entry if entry.file_type().is_dir() => Ok(sync_folder(entry.path())),
+        entry => File::options().write(true).open(entry.path())?.sync_all(),
+    })
+}

@@ -7,11 +7,8 @@ use std::{
     path::PathBuf,
 };
 
-use super::{Client, FileCursor, Place, ReadLog, Stream, without_secrets};
-use crate::{
-    address::has_web_scheme,
-    time::{self, Time},
-};
+use super::{Client, FileCursor, Place, ReadLog, Stream, is_remote, remote::Download, without_secrets};
+use crate::time::{self, Time};
 
 #[derive(Clone, Debug)]
 pub enum Location {
@@ -19,6 +16,8 @@ pub enum Location {
     /// A file that was found in a folder.
     Entry(PathBuf),
     Url(String),
+    /// An object that was found below a prefix in S3.
+    Object(String),
     Stdin,
 }
 
@@ -38,12 +37,12 @@ pub struct Opened<'a> {
 }
 
 impl Input {
-    /// `name` is a path, an `http(s)` URL, or `-` for standard input.
+    /// `name` is a path, an `http(s)` or `s3` URL, or `-` for standard input.
     pub fn named(name: &OsStr) -> Self {
         let text = name.to_string_lossy();
         let location = match &*text {
             "-" => Location::Stdin,
-            url if has_web_scheme(url.as_bytes()) => Location::Url(url.into()),
+            url if is_remote(url) => Location::Url(url.into()),
             _ => Location::File(name.into()),
         };
         Self { source: without_secrets(&text), location }
@@ -53,10 +52,19 @@ impl Input {
         if let Location::File(path) | Location::Entry(path) = &self.location { Some(path) } else { None }
     }
 
+    pub fn is_remote(&self) -> bool {
+        matches!(self.location, Location::Url(_) | Location::Object(_))
+    }
+
+    /// Whether it was found in a folder or below a prefix, and not named.
+    pub fn is_entry(&self) -> bool {
+        matches!(self.location, Location::Entry(_) | Location::Object(_))
+    }
+
     /// Whether the input is still what it was when it had this `version`.
     pub fn is_unchanged(&self, version: &str, client: &Client) -> bool {
         match &self.location {
-            Location::Url(url) => client.is_unchanged(url, version),
+            Location::Url(url) | Location::Object(url) => client.is_unchanged(url, version),
             _ => self.path().and_then(|path| file_version(&path.metadata().ok()?)).is_some_and(|now| now == version),
         }
     }
@@ -68,10 +76,10 @@ impl Input {
         };
         match &self.location {
             Location::Stdin => opened(Box::new(io::stdin()), None, None, None),
-            Location::Url(url) => {
-                let download = log.context.client.download(url)?;
+            Location::Url(url) | Location::Object(url) => {
+                let download = Download::start(&log.context.client, url)?;
                 let (modified, version) = (download.modified, download.version());
-                opened(Box::new(download), modified, None, Some(version))
+                opened(Box::new(download.into_reader()), modified, None, Some(version))
             }
             Location::File(path) | Location::Entry(path) => {
                 let file = File::open(path)?;

@@ -4,27 +4,25 @@
 
 mod clutter;
 mod container;
-mod download;
+
 mod durable;
 mod file_cursor;
 mod input;
 mod log;
+mod remote;
 pub mod rows;
 mod secrets;
 pub mod stream;
 
-use std::{
-    sync::{Arc, atomic::AtomicU32},
-    time::Duration,
-};
+use std::sync::{Arc, atomic::AtomicU32};
 
 pub use clutter::{is_clutter, is_clutter_folder, strip_ending};
 pub use container::{Container, is_tar_header, only_file_in_zip, open_zip, seekable};
-pub use download::Client;
-pub use durable::{DurableFile, sync_folder, write_durably};
+pub use durable::{DurableFile, sync_folder, sync_tree, write_durably};
 pub use file_cursor::FileCursor;
 pub use input::{Input, Location, Opened};
 pub use log::{Damage, Place, ReadLog, SegmentId};
+pub use remote::{Client, NetworkOptions, Object, is_remote, is_s3};
 pub use secrets::{text_without_secrets, without_secrets};
 pub use stream::Stream;
 
@@ -39,8 +37,7 @@ pub struct ReadContext {
 }
 
 impl ReadContext {
-    /// `patience` is how long a download may go without progress.
-    pub fn new(runtime: Arc<Runtime>, patience: Duration) -> Self {
-        Self { client: Client::new(patience, runtime.progress.clone()), runtime, last_segment: 0.into() }
+    pub fn new(runtime: Arc<Runtime>, network: NetworkOptions) -> Self {
+        Self { client: Client::new(network, &runtime), runtime, last_segment: 0.into() }
     }
 }

@@ -20,7 +20,7 @@ const HOST_NAMES: [&str; 11] =
 fn is_host(cell: &[u8]) -> bool {
     Address::parse_typed(cell).is_ok()
         && cell.iter().any(u8::is_ascii_alphabetic)
-        && !cell.first().is_some_and(|&first| first == b'#')
+        && !cell.starts_with(b"#")
         && str::from_utf8(cell).is_ok_and(|text| text.parse::<f64>().is_err())
 }
 

@@ -86,6 +86,16 @@ impl Shape {
         Self { skip: title.unwrap_or_default(), ..self }
     }
 
+    /// Returns the syntax of a text that starts with `sample`.
+    pub fn syntax(&self, sample: &[u8]) -> Syntax {
+        self.syntax.unwrap_or(Syntax::Lines(csv::line_terminator(sample)))
+    }
+
+    /// Returns the number of the line that holds the header, or 0.
+    pub fn header_line(&self) -> u64 {
+        self.skip.0
+    }
+
     pub fn layout(&self) -> Option<Layout> {
         if let Some(Syntax::Csv(layout)) = self.syntax { Some(layout) } else { None }
     }
@@ -144,7 +154,11 @@ impl List<'_> {
             Self::Parquet(table, _) => return Ok(Shape { names: table.names.clone(), ..Shape::default() }),
             Self::Text(stream) => stream,
         };
-        if let syntax @ Some(Syntax::JsonLines(_)) = json::syntax_of(stream.want(SAMPLE_BYTES)) {
+        // One broken line at the top must not hide that the rest is JSON Lines.
+        let sample = stream.want(64 * SAMPLE_BYTES);
+        let is_object = |line: &&[u8]| line.starts_with(b"{\"") && line.trim_ascii_end().ends_with(b"}");
+        let second = csv::first_lines(sample).map(|(_, line, _)| line).nth(1).filter(is_object);
+        if let syntax @ Some(Syntax::JsonLines(_)) = json::syntax_of(sample).or_else(|| json::syntax_of(second?)) {
             // The URL may follow a long text.
             let keys = csv::first_lines(stream.want(64 * SAMPLE_BYTES)).flat_map(|(_, line, _)| json::keys_in(line));
             let mut seen = hashbrown::HashSet::new();
@@ -166,15 +180,20 @@ impl List<'_> {
 
     /// Visits each row that is not blank, on all workers. Each stretch of rows gets a visitor of its own.
     pub fn each_row<V: FnMut(&Row)>(self, shape: &Shape, visitor: impl Fn() -> V + Sync) {
+        self.each_row_in(shape, &(0..shape.names.len()).collect::<Vec<_>>(), visitor);
+    }
+
+    /// Does the same, but decodes only these columns.
+    pub fn each_row_in<V: FnMut(&Row)>(self, shape: &Shape, columns: &[usize], visitor: impl Fn() -> V + Sync) {
         let reader = match self {
             Self::Parquet(table, place) => RowReader::Parquet(table, place),
             Self::Text(mut stream) => {
-                let syntax = shape.syntax.unwrap_or(Syntax::Lines(csv::line_terminator(stream.window())));
+                let syntax = shape.syntax(stream.window());
                 stream.consume(shape.skip.1);
                 RowReader::Text(TextTable { stream, syntax, first_line: shape.skip.0 + 1, names: shape.names.clone() })
             }
         };
-        reader.each_row(&(0..shape.names.len()).collect::<Vec<_>>(), || {
+        reader.each_row(columns, || {
             let mut visit = visitor();
             move |row: &Row| {
                 visit(row);

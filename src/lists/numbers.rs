@@ -14,6 +14,9 @@ pub fn whole_number(text: &[u8]) -> Option<u64> {
 
 pub fn weight_in(text: &[u8]) -> Result<f64, String> {
     let written = str::from_utf8(text).unwrap_or("?");
+    if let Ok(whole) = written.parse::<u32>() {
+        return Ok(whole.into());
+    }
     let (number, scale) = written.strip_suffix('%').map_or((written, 1.0), |number| (number.trim(), 0.01));
     // With both a point and a comma, the first of them groups thousands.
     let grouping = number.chars().find(|c| ".,".contains(*c)).filter(|_| number.contains('.') && number.contains(','));
@@ -34,4 +37,17 @@ pub fn weight_in(text: &[u8]) -> Result<f64, String> {
     weight
         .map(|weight| weight * scale)
         .ok_or_else(|| format!("the weight {} is not a number from 0 to 1e12", quoted(text)))
+}
+
+/// Weights are added as whole numbers of this fraction, because sums of floats depend on their order.
+const WEIGHT_UNITS: f64 = (1_u64 << 60) as f64;
+
+pub fn weight_units(weight: f64) -> u128 {
+    (weight * WEIGHT_UNITS) as u128
+}
+
+/// Returns a sum of weights to twelve digits, which hides the rounding of its units.
+pub fn weight_of(units: u128) -> f64 {
+    let weight = units as f64 / WEIGHT_UNITS;
+    if weight.fract() == 0.0 { weight } else { format!("{weight:.11e}").parse().unwrap_or(weight) }
 }

@@ -23,7 +23,7 @@ use crate::{
     },
     error::usage,
     io::{
-        ReadContext, is_clutter, is_clutter_folder,
+        Client, ReadContext, is_clutter, is_clutter_folder, is_s3,
         rows::{Content, Row, Values, trim},
     },
     simd,
@@ -55,7 +55,7 @@ impl UrlList {
     pub fn read(names: &[OsString], options: &UrlOptions, paths: &mut Paths, context: &ReadContext) -> Result<Self> {
         let sorter = Sorter::packing(&context.runtime, Packing::Plain).finer(options.questions);
         let (mut list, mut last_row) = (Self::default(), 0);
-        for name in files_in(names)? {
+        for name in files_in(names, &context.client)? {
             list::open(&name, "URL list", context, |file| {
                 let found = Mutex::new(Found::default());
                 let file_list = FileList {
@@ -80,8 +80,15 @@ impl UrlList {
 }
 
 /// Returns the files that `names` stand for, in order of name.
-fn files_in(names: &[OsString]) -> Result<Vec<OsString>> {
-    let (folders, mut files): (Vec<_>, Vec<_>) = names.iter().cloned().partition(|name| Path::new(name).is_dir());
+fn files_in(names: &[OsString], client: &Client) -> Result<Vec<OsString>> {
+    let (folders, named): (Vec<_>, Vec<_>) = names.iter().cloned().partition(|name| Path::new(name).is_dir());
+    let mut files = Vec::new();
+    for name in named {
+        match name.to_str().filter(|name| is_s3(name)).map(|url| client.list(url)).transpose()?.flatten() {
+            Some(objects) => files.extend(objects.into_iter().filter(|it| !it.is_clutter()).map(|it| it.url.into())),
+            None => files.push(name),
+        }
+    }
     for folder in folders {
         let is_data = |entry: &walkdir::DirEntry| {
             let is_passed_over = if entry.file_type().is_dir() { is_clutter_folder } else { is_clutter };
@@ -178,7 +185,7 @@ fn carry(shape: &Shape, url_column: usize, columns: &mut Vec<String>) -> Vec<Opt
 
 /// Returns the text of the URL, or the text of the row with the reason why it has no URL.
 #[inline]
-fn url_in<'r>(row: &Row<'r>, shape: &Shape, column: usize) -> (Cow<'r, [u8]>, Option<Fault>) {
+pub fn url_in<'r>(row: &Row<'r>, shape: &Shape, column: usize) -> (Cow<'r, [u8]>, Option<Fault>) {
     match row.content {
         Content::Faulty(text, fault) => (text[..text.len().min(URL_LIMIT)].into(), Some(fault)),
         Content::Csv(cells) if !cells.is_blank_from(shape.names.len()) => {

@@ -4,6 +4,7 @@ use askama::Template;
 
 use super::{
     Method, Report,
+    chart::{Bar, BarChart, Chart},
     events::{self, newest},
     grid::Grid,
     method::dates,
@@ -14,7 +15,7 @@ use crate::{
     text::{counted, grouped},
 };
 
-const MOST_BARS: usize = 15;
+const MOST_BARS: usize = 10;
 const DOUBTFUL: &str = "A doubtful change leads to an empty or HTML body, a 401 or a 403, or only undoes such a change. \
     That is often a firewall, so it is in no other column.";
 
@@ -25,13 +26,6 @@ pub struct DiffReport<'a> {
     pub questions: &'a Questions,
     pub method: Method,
     pub has_urls: bool,
-}
-
-/// The hosts that ceased and that began to block one agent, each with the length of its bar in percent.
-struct Balance {
-    agent: String,
-    opened: (String, u64),
-    closed: (String, u64),
 }
 
 impl Report for DiffReport<'_> {
@@ -69,9 +63,11 @@ impl DiffReport<'_> {
     fn coverage(&self) -> String {
         let (gaps, [old, new]) = (self.found.gaps(), self.found.provenance.each_ref().map(dates));
         format!(
-            "{} {} unknown or unreachable on a side.\nBefore: {old}\nAfter: {new}",
+            "{} {} unknown or unreachable on a side.\n{}\n{}",
             grouped(gaps),
-            if gaps == 1 { "is" } else { "are" }
+            if gaps == 1 { "is" } else { "are" },
+            old.replacen("captures", "old captures", 1),
+            new.replacen("captures", "new captures", 1)
         )
     }
 
@@ -79,18 +75,25 @@ impl DiffReport<'_> {
         events::counts(&self.found.events, self.questions, self.has_urls.then_some(&self.found.changed_urls))
     }
 
-    fn balances(&self) -> Vec<Balance> {
+    fn chart(&self) -> askama::Result<Chart> {
         let counts = &self.found.events.counts;
-        let shown: Vec<_> = events::ranked(&self.found.events)
-            .into_iter()
-            .filter(|&it| counts[it][..2] != [0, 0])
-            .take(MOST_BARS)
-            .collect();
-        let longest = shown.iter().flat_map(|&question| &counts[question][..2]).copied().max().unwrap_or(1);
-        let balance = |&question: &usize| {
-            let [closed, opened, ..] = counts[question].map(|count| (grouped(count), 70 * count / longest));
-            Balance { agent: self.questions.label(question), opened, closed }
+        let bar = |question: usize| {
+            let [closed, opened, ..] = counts[question];
+            Bar {
+                label: self.questions.label(question),
+                note: format!("{} and {}", grouped(closed), grouped(opened)),
+                values: vec![closed as f64, opened as f64],
+                interval: None,
+            }
         };
-        shown.iter().map(balance).collect()
+        let bars = events::ranked(&self.found.events).into_iter().take(MOST_BARS).map(bar).collect();
+        let chart = BarChart {
+            series: &["Began to block", "Ceased to block"],
+            is_stacked: false,
+            axis_title: "Hosts",
+            unit: "",
+            bars,
+        };
+        chart.draw("changes", "The agents for which most changed".into())
     }
 }

@@ -53,5 +53,5 @@ impl Grid {
 
 /// `1,234 (5.6%)`.
 pub fn with_share(part: u64, whole: u64) -> String {
-    if part == 0 { "0".into() } else { format!("{} ({})", grouped(part), percent(part, whole)) }
+    if part == 0 && whole > 0 { "0".into() } else { format!("{} ({})", grouped(part), percent(part, whole)) }
 }

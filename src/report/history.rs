@@ -36,7 +36,7 @@ pub fn versions(history: &SiteHistory, origin: usize, evaluator: &mut Evaluator)
     let (mut versions, mut last, mut last_file) =
         (VecDeque::<Version>::new(), None::<(Evaluated, u16)>, None::<Evaluated>);
     for resolution in history.forwards(origin) {
-        let evaluation = evaluator.evaluate(&resolution.file, &history.linked.corpus.bodies);
+        let evaluation = evaluator.evaluate(&resolution.file, &history.corpus.bodies);
         let seen = resolution.hop_times.map(|(_, newest): (Time, Time)| time::text(newest));
         let is_repeat =
             last.as_ref().is_some_and(|(last, status)| last.is_same(&evaluation) && *status == resolution.status);

@@ -22,7 +22,7 @@ pub struct Method {
     pub(super) damaged_places: u64,
     host_list: Option<String>,
     dialects: Vec<&'static str>,
-    is_forbidden_allowed: bool,
+    pub(super) is_forbidden_allowed: bool,
 }
 
 impl Method {
@@ -92,11 +92,7 @@ fn timeframe_notes(timeframe: &Timeframe) -> [Option<String>; 3] {
 
 /// Returns a sentence that gives the dates of the captures that counted.
 pub(super) fn dates(Provenance { span, undated, .. }: &Provenance) -> String {
-    let rest = if *undated > 0 {
-        format!(", and {} no date", if *undated == 1 { "1 has".into() } else { grouped(*undated) + " have" })
-    } else {
-        String::new()
-    };
+    let rest = if *undated > 0 { format!(", apart from {} with no date", grouped(*undated)) } else { String::new() };
     match span.map(|(first, last)| (time::date_of(first), time::date_of(last))) {
         None if *undated == 0 => "No capture counted.".into(),
         None => "The captures that counted have no dates.".into(),

@@ -6,13 +6,16 @@ use askama::Template;
 
 use super::{
     Method, Report,
-    chart::{LineChart, Series},
+    chart::{Chart, LineChart, Series},
     events::{self, newest},
     grid::{Grid, with_share},
     method::dates,
 };
 use crate::{
-    analysis::trend::{Blocked, PeriodCounts, Trend, TrendOptions},
+    analysis::{
+        interval,
+        trend::{Blocked, PeriodCounts, Trend, TrendOptions},
+    },
     evaluate::Questions,
     text::{counted, grouped, percent, printable},
 };
@@ -95,50 +98,75 @@ impl TrendReport<'_> {
     fn coverage(&self) -> String {
         let panel = if self.options.is_panel { " Only hosts with a known answer in every period count." } else { "" };
         let periods = counted(self.found.periods.len() as u64, self.period_name());
-        format!("This covers {periods}, from {}. {}{panel}", self.method.extent, dates(&self.found.provenance))
-    }
-
-    fn chart(&self, title: &str, unit: &str, height: u32, series: Vec<Series>) -> LineChart {
-        LineChart::new(
-            title,
-            unit,
-            height,
-            &self.found.periods.iter().map(|period| period.first_day.to_string()).collect::<Vec<_>>(),
-            series,
+        let gaps = self.found.periods.last().map(|last| {
+            format!(
+                " At the end, {} hosts are unknown or unreachable.",
+                with_share(last.hosts - last.agents[0].observed, last.hosts)
+            )
+        });
+        format!(
+            "This covers {periods}, from {}. {}{}{panel}",
+            self.method.extent,
+            dates(&self.found.provenance),
+            gaps.unwrap_or_default()
         )
     }
 
-    fn series(&self, name: String, value: impl Fn(&PeriodCounts) -> Option<f64>) -> Series {
-        Series { name, values: self.found.periods.iter().map(value).collect() }
+    fn lines<'c>(&self, axis_title: &'c str, unit: &'c str, plot_height: usize, series: Vec<Series>) -> LineChart<'c> {
+        let labels = self.found.periods.iter().map(|period| period.first_day.to_string()).collect();
+        LineChart { labels, series, axis_titles: ["First day of the period", axis_title], unit, plot_height }
     }
 
-    fn blocked_chart(&self) -> LineChart {
+    fn blocked_chart(&self) -> askama::Result<Chart> {
         let series = |agent: usize| {
-            let share = |it: Blocked| {
-                (it.observed > 0).then(|| 100.0 * (it.by_name + it.by_wildcard) as f64 / it.observed as f64)
-            };
-            self.series(self.name(agent), |period| share(period.agents[agent]))
+            let blocked = self
+                .found
+                .periods
+                .iter()
+                .map(|period| period.agents[agent])
+                .map(|it| (it.by_name + it.by_wildcard, it.observed));
+            Series {
+                name: self.name(agent),
+                values: blocked
+                    .clone()
+                    .map(|(part, whole)| (whole > 0).then(|| 100.0 * part as f64 / whole as f64))
+                    .collect(),
+                intervals: blocked
+                    .map(|(part, whole)| Some(interval(part, whole)?.map(|bound| 100.0 * bound)))
+                    .collect(),
+            }
         };
-        let title = format!(
-            "Share of the hosts with a known answer that block the agent, at the end of each {}",
-            self.period_name()
-        );
-        self.chart(&title, "%", 280, self.leading(MOST_LINES).into_iter().map(series).collect())
+        let title = format!("Hosts that block the agent at the end of each {}, with 95% intervals", self.period_name());
+        self.lines(
+            "Share of those with a known answer",
+            "%",
+            280,
+            self.leading(MOST_LINES).into_iter().map(series).collect(),
+        )
+        .draw("blocked-over-time", title)
     }
 
-    fn coverage_chart(&self) -> LineChart {
-        let all = self.series("all hosts".into(), |period| Some(period.hosts as f64));
-        let observed = self.series("with a known answer".into(), |period| Some(period.agents[0].observed as f64));
-        let fresh =
-            self.series(format!("captured within the {}", self.period_name()), |period| Some(period.fresh as f64));
-        self.chart("Hosts in the sample", "", 130, vec![all, observed, fresh])
+    fn coverage_chart(&self) -> askama::Result<Chart> {
+        let series = |name: &str, hosts: fn(&PeriodCounts) -> u64| Series {
+            name: name.into(),
+            values: self.found.periods.iter().map(|it| Some(hosts(it) as f64)).collect(),
+            intervals: Vec::new(),
+        };
+        let series = vec![
+            series("All hosts", |it| it.hosts),
+            series("With a known answer", |it| it.agents[0].observed),
+            series("Fresh: captured within the period", |it| it.fresh),
+        ];
+        self.lines("Hosts", "", 130, series).draw("coverage", "The hosts in the sample".into())
     }
 
     fn by_period(&self, periods: &[PeriodCounts], most_agents: usize) -> Grid {
         let agents = self.leading(most_agents);
         let names: Vec<_> = agents.iter().map(|&agent| format!("#Block {}", self.name(agent))).collect();
-        let headings: Vec<_> =
-            ["#Period", "#Hosts", "#Fresh", "#Known"].into_iter().chain(names.iter().map(String::as_str)).collect();
+        let headings: Vec<_> = ["#Period", "#Hosts", "#Fresh", "#With a known answer"]
+            .into_iter()
+            .chain(names.iter().map(String::as_str))
+            .collect();
         let row = |period: &PeriodCounts| {
             let blocked = agents
                 .iter()

@@ -3,7 +3,9 @@
 use std::fmt;
 
 /// A way to read a robots.txt.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, strum::IntoStaticStr, strum::VariantArray)]
+#[derive(
+    Clone, Copy, Debug, Default, PartialEq, Eq, Hash, strum::IntoStaticStr, strum::VariantArray, strum::EnumString,
+)]
 #[strum(serialize_all = "kebab-case")]
 pub enum Dialect {
     /// The standard: the longest matching rule wins

@@ -33,7 +33,7 @@ pub(super) struct Group {
     pub policy: Option<PolicyId>,
 }
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(super) struct Groups {
     /// The text, which holds most patterns as they stand, and after it the names and the other patterns.
     pub bytes: Vec<u8>,

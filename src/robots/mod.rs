@@ -7,6 +7,7 @@ mod escape;
 mod groups;
 mod key;
 mod matcher;
+mod pattern;
 mod prefilter;
 mod rule;
 mod rule_set;
@@ -20,6 +21,7 @@ pub use escape::{is_escape, spell_request};
 pub use groups::{CrawlDelay, crawl_delay};
 pub use key::Key;
 pub use matcher::Matcher;
+pub use pattern::Pattern;
 pub use prefilter::PathPrefilter;
 pub use rule::{Path, Rule};
 pub use rule_set::{GroupChoice, PolicyId, RuleSet};
@@ -52,6 +54,12 @@ impl Robots {
             }
             self.rule_sets[dialect as usize].read(tokens, dialect);
         }
+    }
+
+    /// Returns the rules of `body` for a caller that keeps them. This parsed file only lends its buffers, and is of no use afterwards.
+    pub fn rules_for_urls(&mut self, body: &[u8], dialect: Dialect) -> RuleSet {
+        self.tokens.read(body, dialect != Dialect::Google);
+        self.rule_sets[0].for_urls(&self.tokens, dialect)
     }
 
     pub fn tokens(&self) -> &Tokens {

@@ -24,6 +24,7 @@ impl PolicyId {
     }
 }
 
+#[derive(Clone)]
 struct Policy {
     /// A range of `RuleSet::group_lists`.
     groups: Span,
@@ -72,12 +73,34 @@ pub struct RuleSet {
 
 impl RuleSet {
     pub(super) fn read(&mut self, tokens: &Tokens, dialect: Dialect) {
+        self.read_groups(tokens, dialect, true);
+    }
+
+    /// Returns a rule set that answers about URLs but has no verdicts on the host, in no more memory than it needs.
+    pub(super) fn for_urls(&mut self, tokens: &Tokens, dialect: Dialect) -> Self {
+        self.read_groups(tokens, dialect, false);
+        let Self { file, named, hash_bits, wildcard, policies, group_lists, .. } = self;
+        Self {
+            dialect,
+            file: file.clone(),
+            named: named.clone(),
+            hash_bits: *hash_bits,
+            wildcard: *wildcard,
+            policies: policies.clone(),
+            group_lists: group_lists.clone(),
+            ..Self::default()
+        }
+    }
+
+    fn read_groups(&mut self, tokens: &Tokens, dialect: Dialect, judges_host: bool) {
         self.dialect = dialect;
         self.file.read(tokens, dialect);
         self.gather_names();
         self.hash_bits = self.named.iter().fold(0, |bits, named| bits | 1 << (named.hash % 64));
         let wildcard = self.find(WILDCARD_HASH, WILDCARD).copied();
-        self.judge_policies(wildcard.map(|named| named.policy));
+        if judges_host {
+            self.judge_policies(wildcard.map(|named| named.policy));
+        }
         self.wildcard = wildcard.map(|named| self.choice(&named, GroupBasis::Wildcard));
     }
 

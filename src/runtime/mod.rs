@@ -1,5 +1,6 @@
 //! What every stage of a job shares: the worker threads, the memory budget, the work folder and the progress.
 
+mod backlog;
 mod panics;
 mod progress;
 mod workers;
@@ -14,9 +15,10 @@ use std::{
 };
 
 use anyhow::{Context, Result};
+pub use backlog::Backlog;
 pub use panics::{catch_panic, is_panic_expected};
 pub use progress::{Progress, Stage, Unit};
-pub use workers::{Promise, Workers, ticking};
+pub use workers::{Workers, ticking};
 
 use crate::text::shown;
 
@@ -35,7 +37,13 @@ pub struct Runtime {
 
 impl Runtime {
     pub fn new(threads: usize, memory: usize, folder: PathBuf, progress: Arc<Progress>) -> Result<Self> {
-        Ok(Self { workers: Workers::new(threads)?, progress, memory, folder, reserved: AtomicUsize::new(0) })
+        Ok(Self {
+            workers: Workers::new(threads, progress.clone())?,
+            progress,
+            memory,
+            folder,
+            reserved: AtomicUsize::new(0),
+        })
     }
 
     /// Asks for room to keep data in memory between stages. Such data may fill two fifths of the budget.

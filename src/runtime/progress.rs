@@ -1,7 +1,8 @@
 //! How far a job is. Workers count, and whoever watches reads the counts when it likes.
 
 use std::{
-    sync::atomic::{AtomicU64, Ordering::Relaxed},
+    io,
+    sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed},
     time::{Duration, Instant},
 };
 
@@ -27,6 +28,7 @@ pub struct Progress {
     stages: Mutex<Vec<Stage>>,
     done: [AtomicU64; 2],
     notices: Mutex<Vec<String>>,
+    is_cancelled: AtomicBool,
 }
 
 impl Progress {
@@ -43,7 +45,16 @@ impl Progress {
         self.stages.lock().last().map(|&stage| (stage, self.done[stage.unit as usize].load(Relaxed)))
     }
 
-    /// Something the user should hear before the job ends.
+    /// Asks the job to stop. It fails at its next check.
+    pub fn cancel(&self) {
+        self.is_cancelled.store(true, Relaxed);
+    }
+
+    pub fn check_cancelled(&self) -> io::Result<()> {
+        if self.is_cancelled.load(Relaxed) { Err(io::Error::other("the job was interrupted")) } else { Ok(()) }
+    }
+
+    /// Keeps something that the user should hear before the job ends.
     pub fn notice(&self, text: String) {
         let mut notices = self.notices.lock();
         // No one may be listening.

@@ -10,6 +10,8 @@ use std::{
 use anyhow::Result;
 use parking_lot::{Condvar, Mutex};
 
+use super::Progress;
+
 /// Runs `job`, while another thread calls `tick` after each `interval`.
 pub fn ticking<T>(interval: Duration, mut tick: impl FnMut() + Send, job: impl FnOnce() -> T) -> T {
     let (is_running, ended) = mpsc::channel::<()>();
@@ -28,12 +30,17 @@ pub struct Workers {
     pub pool: rayon::ThreadPool,
     /// The number of items from `share` that no worker has begun, and a signal for when a worker begins one.
     waiting: (Mutex<usize>, Condvar),
+    progress: Arc<Progress>,
 }
 
 impl Workers {
     /// `threads` of 0 means one per core.
-    pub fn new(threads: usize) -> Result<Self> {
-        Ok(Self { pool: rayon::ThreadPoolBuilder::new().num_threads(threads).build()?, waiting: Default::default() })
+    pub fn new(threads: usize, progress: Arc<Progress>) -> Result<Self> {
+        Ok(Self {
+            pool: rayon::ThreadPoolBuilder::new().num_threads(threads).build()?,
+            waiting: Default::default(),
+            progress,
+        })
     }
 
     pub fn count(&self) -> usize {
@@ -91,6 +98,7 @@ impl Workers {
                         }
                     });
                 }
+                self.progress.check_cancelled()?;
                 let Some(first) = line.pop_front() else { return Ok(()) };
                 first.into_iter().try_for_each(|message| gather(message?))?;
             }
@@ -105,34 +113,5 @@ impl Workers {
     /// Works on items in parallel, and stops at the first error.
     pub fn each<T: Send>(&self, items: impl Iterator<Item = T>, work: impl Fn(T) -> Result<()> + Sync) -> Result<()> {
         self.in_order(items, 1, |item, _| work(item), |()| Ok(()))
-    }
-
-    /// Starts `job` on the pool.
-    pub fn promise<T: Send + 'static>(&self, job: impl FnOnce() -> T + Send + 'static) -> Promise<T> {
-        let job: Job<T> = Arc::new(Mutex::new(Some(Box::new(job))));
-        let (sender, result) = mpsc::sync_channel(1);
-        let shared = job.clone();
-        self.pool.spawn(move || {
-            let job = shared.lock().take();
-            if let Some(job) = job {
-                _ = sender.send(job());
-            }
-        });
-        Promise { job, result }
-    }
-}
-
-type Job<T> = Arc<Mutex<Option<Box<dyn FnOnce() -> T + Send>>>>;
-
-pub struct Promise<T> {
-    job: Job<T>,
-    result: mpsc::Receiver<T>,
-}
-
-impl<T> Promise<T> {
-    /// Does the job here if no worker has begun it, since all of them may be paused for this very thread.
-    pub fn wait(self) -> Result<T> {
-        let job = self.job.lock().take();
-        Ok(job.map_or_else(|| self.result.recv(), |job| Ok(job()))?)
     }
 }

@@ -2,6 +2,8 @@
 
 mod line;
 mod statements;
+mod uses;
 
 pub use line::{KEYS, parse};
-pub use statements::{Scope, Statement, statements};
+pub use statements::{Statement, statements};
+pub use uses::{Preferences, Use};

@@ -29,6 +29,13 @@ pub struct Statement {
     pub line: u32,
 }
 
+impl Statement {
+    /// Whether it speaks to an agent that obeys the groups with this name.
+    pub fn speaks_to(&self, name: Option<&[u8]>) -> bool {
+        self.scope == Scope::File || Some(&self.agent[..]) == name
+    }
+}
+
 /// Returns the statements of a file, sorted by agent, directive, path and key.
 pub fn statements(robots: &Robots) -> Vec<Statement> {
     let tokens = robots.tokens();

@@ -23,14 +23,6 @@ impl BloomFilter {
         word.fetch_or(bits, Relaxed);
     }
 
-    /// Inserts the hash, and says whether it may have been there already.
-    pub fn check_and_insert(&self, hash: u64) -> bool {
-        self.may_hold(hash) || {
-            self.insert(hash);
-            false
-        }
-    }
-
     pub fn may_hold(&self, hash: u64) -> bool {
         let (word, bits) = self.place(hash);
         word.load(Relaxed) & bits == bits

@@ -63,3 +63,22 @@ pub fn each_total<const N: usize>(
         })
     })
 }
+
+/// Visits each key with its totals, in falling order of the first of those.
+pub fn each_ranked<const N: usize>(
+    counted: Sorter,
+    runtime: &std::sync::Arc<Runtime>,
+    mut visit: impl FnMut(&[u8], [u64; N]),
+) -> Result<()> {
+    let ranked = Sorter::new(runtime);
+    let mut buffer = ranked.buffer();
+    each_total(&counted.into_runs()?, runtime, |key, counts: [u64; N]| {
+        buffer.push_pair(&[&(!counts[0]).to_be_bytes(), key].concat(), counts.map(u64::to_le_bytes).as_flattened());
+        Ok(())
+    })?;
+    drop(buffer);
+    each_total(&ranked.into_runs()?, runtime, |key, counts| {
+        visit(&key[size_of::<u64>()..], counts);
+        Ok(())
+    })
+}

@@ -19,6 +19,11 @@ impl<'a> Record<'a> {
         Fields(self.bytes).bytes()
     }
 
+    #[inline]
+    pub fn prefetch(&self) {
+        crate::simd::prefetch(self.bytes);
+    }
+
     pub fn has_same_key(&self, other: &Self) -> bool {
         let (own, other) = (self.key(), other.key());
         head(own) == head(other) && own == other
@@ -69,6 +74,18 @@ impl Records {
         Self { ends: ends.collect(), bytes }
     }
 
+    pub fn clear(&mut self) {
+        self.bytes.clear();
+        self.ends.clear();
+    }
+
+    /// Returns the records in the order of their keys.
+    pub fn sorted(&self) -> Vec<Record<'_>> {
+        let mut records: Vec<_> = self.iter().collect();
+        sort(&mut records, 0);
+        records
+    }
+
     pub fn len(&self) -> usize {
         self.ends.len()
     }
@@ -96,12 +113,9 @@ impl Records {
         self.range(0..self.len())
     }
 
-    /// Touches the start of each record on the way. In this tight loop the cache misses overlap, which later ones would not.
     pub(super) fn range(&self, range: Range<usize>) -> impl ExactSizeIterator<Item = Record<'_>> {
-        range.map(|index| self.get(index)).map(|Record { bytes, .. }| {
-            let touch = |at: usize| u64::from(bytes[at.min(bytes.len() - 1)]);
-            Record { digit: touch(0) + touch(48), bytes }
-        })
+        // In this tight loop the cache misses overlap, which later ones would not.
+        range.map(|index| self.get(index)).inspect(|record| crate::simd::prefetch(&record.bytes[..1]))
     }
 
     /// In sorted records, the index of the first whose key is not below `key`.

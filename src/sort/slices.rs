@@ -85,17 +85,6 @@ pub struct Slice {
 }
 
 impl Slice {
-    /// Returns the one slice whose keys start with `prefix`.
-    pub fn of_prefix(sides: &[&Runs], prefix: &[u8]) -> Self {
-        let range = KeyRange::of_prefix(prefix);
-        let shared =
-            |side, block: &Arc<Block>| Arc::new(SharedBlock { side, block: block.clone(), records: OnceLock::new() });
-        let numbered = sides.iter().enumerate().flat_map(|(side, runs)| runs.blocks().map(move |block| (side, block)));
-        let blocks =
-            numbered.filter(|(_, block)| range.touches(block)).map(|(side, block)| shared(side, block)).collect();
-        Self { range, division: None, blocks, size: 0 }
-    }
-
     /// The prefix whose records this slice shares with its neighbours, if there is one.
     pub fn divided_prefix(&self) -> Option<&[u8]> {
         self.division.as_ref().map(|(_, whole)| &whole.from[..])

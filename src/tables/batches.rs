@@ -2,21 +2,20 @@
 //!
 //! So a file has the same bytes however its rows were divided among threads.
 
-use std::{collections::VecDeque, sync::Arc};
+use std::sync::Arc;
 
 use anyhow::Result;
 
 use super::Rows;
-use crate::runtime::{Promise, Runtime};
+use crate::runtime::{Backlog, Runtime};
 
 type Encode<T> = Arc<dyn Fn(Vec<u8>) -> Result<T> + Send + Sync>;
 
 pub struct Batches<T> {
-    runtime: Arc<Runtime>,
     size: usize,
     encode: Encode<T>,
     pending: Vec<u8>,
-    under_way: VecDeque<Promise<Result<T>>>,
+    under_way: Backlog<T>,
 }
 
 impl<T: Send + 'static> Batches<T> {
@@ -25,13 +24,7 @@ impl<T: Send + 'static> Batches<T> {
         size: usize,
         encode: impl Fn(Vec<u8>) -> Result<T> + Send + Sync + 'static,
     ) -> Self {
-        Self {
-            runtime: runtime.clone(),
-            size,
-            encode: Arc::new(encode),
-            pending: Vec::new(),
-            under_way: VecDeque::new(),
-        }
+        Self { size, encode: Arc::new(encode), pending: Vec::new(), under_way: Backlog::new(runtime) }
     }
 
     /// Adds rows, and hands `store` the batches that are due, in order.
@@ -47,8 +40,9 @@ impl<T: Send + 'static> Batches<T> {
             let Some(end) = end else { return Ok(()) };
             start = end;
             self.start_batch();
-            let most = self.runtime.workers.window().min(self.runtime.memory / 64 / self.size);
-            self.wait_until(most, &mut store)?;
+            let runtime = &self.under_way.runtime;
+            let most = runtime.workers.window().min(runtime.memory / 64 / self.size);
+            self.under_way.wait_until(most, &mut store)?;
         }
     }
 
@@ -56,17 +50,12 @@ impl<T: Send + 'static> Batches<T> {
         if !self.pending.is_empty() {
             self.start_batch();
         }
-        self.wait_until(0, store)
+        self.under_way.wait_until(0, store)
     }
 
     fn start_batch(&mut self) {
         let (batch, encode) =
             (std::mem::replace(&mut self.pending, Vec::with_capacity(self.size / 8 * 9)), self.encode.clone());
-        self.under_way.push_back(self.runtime.workers.promise(move || encode(batch)));
-    }
-
-    fn wait_until(&mut self, left: usize, mut store: impl FnMut(T) -> Result<()>) -> Result<()> {
-        let due = self.under_way.len().saturating_sub(left);
-        self.under_way.drain(..due).try_for_each(|promise| store(promise.wait()??))
+        self.under_way.push(move || encode(batch));
     }
 }

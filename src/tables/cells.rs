@@ -5,7 +5,8 @@ use std::marker::PhantomData;
 use super::{Format, Rows};
 use crate::time::Time;
 
-#[derive(Clone, Copy, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, strum::IntoStaticStr)]
+#[strum(serialize_all = "lowercase")]
 pub enum Kind {
     Text,
     /// Text with few distinct values.
@@ -17,7 +18,7 @@ pub enum Kind {
     Flag,
 }
 
-#[derive(Clone)]
+#[derive(Clone, Debug)]
 pub struct Column {
     pub name: String,
     pub kind: Kind,

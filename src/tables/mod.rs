@@ -2,6 +2,7 @@
 //!
 //! `schema.rs` declares each table once. Workers format, encode and write the rows; one thread only puts them in order.
 
+mod arrow;
 mod batches;
 mod cells;
 mod file;
@@ -10,6 +11,7 @@ pub mod parquet;
 mod rows;
 pub mod schema;
 
+pub use arrow::{ArrowColumn, arrow_columns};
 pub use batches::Batches;
 pub(crate) use cells::columns;
 pub use cells::{Binary, Cells, Column, Encoded, Kind, Label, OwnText, Share, Text, Timestamp, Word};

@@ -27,7 +27,10 @@ pub enum Order {
     List,
 }
 
+#[derive(Clone, Debug)]
 pub struct WrittenTable {
+    pub table: Table,
+    pub columns: Vec<Column>,
     pub file_name: String,
     pub rows: u64,
 }
@@ -50,13 +53,22 @@ impl Output {
             runtime: runtime.clone(),
             folder: folder.into(),
             destination: destination.into(),
-            files: Default::default(),
+            files: [const { None }; _],
             sorted: None,
         }
     }
 
     fn file_name(&self, table: Table) -> String {
-        format!("{}.{}", table.name(), self.format.name())
+        if table == Table::RefetchList {
+            "refetch.txt".into()
+        } else {
+            format!("{}.{}", table.name(), self.format.name())
+        }
+    }
+
+    /// Plain lines are CSV with one column and no header.
+    fn format_of(&self, table: Table) -> Format {
+        if table == Table::RefetchList { Format::Csv } else { self.format }
     }
 
     fn advice(&self, table: Table) -> String {
@@ -66,8 +78,8 @@ impl Output {
     pub fn open(&mut self, table: Table, extra: Vec<Column>) -> Result<()> {
         let file = TableFile::create(
             &self.folder.join(self.file_name(table)),
-            table.columns(extra),
-            self.format,
+            if table == Table::RefetchList { Vec::new() } else { table.columns(extra) },
+            self.format_of(table),
             &self.runtime,
         );
         self.files[table as usize] = Some((table, file.with_context(|| self.advice(table))?.into()));
@@ -103,7 +115,10 @@ impl Output {
 
     /// Hands the rows that `fill` pushes to `send`, a buffer at a time.
     pub fn buffered<T>(&self, send: &dyn Fn((Table, Rows)), fill: impl FnOnce(&mut RowBuffers) -> T) -> T {
-        let rows = self.files.each_ref().map(|file| file.as_ref().map(|(table, _)| (*table, Rows::new(self.format))));
+        let rows = self
+            .files
+            .each_ref()
+            .map(|file| file.as_ref().map(|(table, _)| (*table, Rows::new(self.format_of(*table)))));
         let sorted = self.sorted.as_ref().map(|(table, sorter)| (*table, sorter.buffer()));
         let mut buffers = RowBuffers { rows, send, size: self.buffer_size(), sorted };
         let result = fill(&mut buffers);
@@ -124,16 +139,18 @@ impl Output {
         if let Some((table, sorter)) = self.sorted.take() {
             self.write_sorted(table, sorter)?;
         }
-        let (files, written) = (std::mem::take(&mut self.files), Mutex::new(Vec::new()));
+        let (files, written) = (self.files.each_mut().map(Option::take), Mutex::new(Vec::new()));
         // Each flush waits for the disk, so they all wait at once.
         std::thread::scope(|scope| {
             for (table, file) in files.into_iter().flatten() {
                 let (output, written) = (&self, &written);
                 scope.spawn(move || {
-                    let rows = file.into_inner().finish().with_context(|| output.advice(table));
+                    let file = file.into_inner();
+                    let columns = file.columns.clone();
+                    let rows = file.finish().with_context(|| output.advice(table));
                     written.lock().push((
                         table as usize,
-                        rows.map(|rows| WrittenTable { file_name: output.file_name(table), rows }),
+                        rows.map(|rows| WrittenTable { table, columns, file_name: output.file_name(table), rows }),
                     ));
                 });
             }

@@ -32,6 +32,9 @@ tables! {
     Hosts: HostRow,
     Verdicts: VerdictRow,
     Urls: UrlRow,
+    Plan: PlanRow,
+    Refetch: RefetchRow,
+    RefetchList: RefetchListRow,
     Violations: ViolationRow,
     Findings: FindingRow,
     Outcomes: OutcomeRow,
@@ -44,6 +47,9 @@ tables! {
     Paths: PathRow,
     HostPaths: HostPathRow,
     Sitemaps: SitemapRow,
+    Templates: TemplateRow,
+    Distributions: DistributionRow,
+    Patterns: PatternRow,
     Changes: ChangeRow,
     UrlChanges: UrlChangeRow,
     Transitions: TransitionRow,
@@ -52,7 +58,14 @@ tables! {
     OutcomesTrend: OutcomeTrendRow,
     ViolationsTrend: ViolationTrendRow,
     SignalsTrend: SignalTrendRow,
+    TemplatesTrend: TemplateTrendRow,
+    DistributionsTrend: DistributionTrendRow,
+    PatternsTrend: PatternTrendRow,
     Events: EventRow,
+    Reasons: ReasonRow,
+    RemovedByAgent: RemovedByAgentRow,
+    RemovedByHost: RemovedByHostRow,
+    DataFiles: DataFileRow,
     Errors: ErrorRow,
 }
 
@@ -75,6 +88,10 @@ impl Table {
         }
         all
     }
+}
+
+impl Row for DetailedUrlRow<'_> {
+    const TABLE: Table = Table::Urls;
 }
 
 pub type EncodedText = Encoded<Text<'static>>;
@@ -155,6 +172,8 @@ columns! {
         violations: Word<'a>,
         body_hash: OwnText<'a>,
         source: Label<'a>,
+        template: OwnText<'a>,
+        generator: Word<'a>,
     }
 
     struct VerdictRow<'a> {
@@ -167,6 +186,63 @@ columns! {
         url: &'a Encoded<UrlCells<'static>>,
         question: &'a EncodedQuestion,
         answer: UrlAnswerCells<'a>,
+    }
+
+    /// `--url-details` puts these between the columns of `urls` and those of the list.
+    struct UrlDetailCells<'a> {
+        origin: Text<'a>,
+        crawl_delay: Option<f64>,
+    }
+
+    struct DetailedUrlRow<'a> {
+        row: UrlRow<'a>,
+        details: UrlDetailCells<'a>,
+    }
+
+    struct PlanRow<'a> {
+        origin: &'a EncodedText,
+        question: &'a EncodedQuestion,
+        outcome: Word<'a>,
+        fetched_at: Timestamp,
+        urls: u64,
+        allowed: u64,
+        disallowed: u64,
+        unknown: u64,
+        crawl_delay: Option<f64>,
+        seconds: Option<f64>,
+    }
+
+    struct RefetchRow<'a> {
+        url: Text<'a>,
+        reason: Word<'a>,
+        urls: u64,
+    }
+
+    /// A line of `refetch.txt`.
+    struct RefetchListRow<'a> {
+        url: OwnText<'a>,
+    }
+
+    struct TemplateRow<'a> {
+        template: OwnText<'a>,
+        generator: Word<'a>,
+        question: &'a EncodedQuestion,
+        hosts: u64,
+        closed: u64,
+    }
+
+    struct DistributionRow<'a> {
+        measure: Word<'a>,
+        from: u64,
+        to: Option<u64>,
+        hosts: u64,
+    }
+
+    struct PatternRow<'a> {
+        pattern: Text<'a>,
+        hosts: u64,
+        allowed: u64,
+        disallowed: u64,
     }
 
     struct ViolationRow<'a> {
@@ -375,6 +451,21 @@ columns! {
         hosts: u64,
     }
 
+    struct TemplateTrendRow<'a> {
+        period: Word<'a>,
+        counts: TemplateRow<'a>,
+    }
+
+    struct DistributionTrendRow<'a> {
+        period: Word<'a>,
+        counts: DistributionRow<'a>,
+    }
+
+    struct PatternTrendRow<'a> {
+        period: Word<'a>,
+        counts: PatternRow<'a>,
+    }
+
     struct EventRow<'a> {
         origin: &'a EncodedText,
         question: &'a EncodedQuestion,
@@ -391,5 +482,60 @@ columns! {
         last_seen_old: Timestamp,
         first_seen_new: Timestamp,
         doubtful: bool,
+    }
+}
+
+// The tables of `filter`.
+columns! {
+    struct RowCounts {
+        rows: u64,
+        share: Share,
+        weight: Option<f64>,
+        weighted_share: Share,
+    }
+
+    struct ReasonRow<'a> {
+        reason: Word<'a>,
+        counts: RowCounts,
+    }
+
+    struct RemovedByAgentRow<'a> {
+        question: &'a EncodedQuestion,
+        reason: Word<'a>,
+        counts: RowCounts,
+    }
+
+    struct RemovedByHostRow<'a> {
+        host: Text<'a>,
+        reason: Word<'a>,
+        counts: RowCounts,
+    }
+
+    struct DataFileRow<'a> {
+        file: Text<'a>,
+        status: Word<'a>,
+        url_column: Text<'a>,
+        rows: Option<u64>,
+        kept: Option<u64>,
+        removed: Option<u64>,
+    }
+}
+
+// The answers to lookups, which become Arrow tables and no files.
+columns! {
+    struct CheckRow<'a> {
+        allowed: Option<bool>,
+        agent: Word<'a>,
+        basis: Word<'a>,
+        line: Option<u32>,
+        rule: Word<'a>,
+        crawl_delay: Option<f64>,
+        fetched_at: Timestamp,
+    }
+
+    struct KeepRow<'a> {
+        keep: bool,
+        reason: Word<'a>,
+        agent: Word<'a>,
     }
 }

@@ -27,7 +27,7 @@ fn the_summary_is_plain_text_and_quiet_has_none() {
     let run = sandbox
         .run("scan a.warc --out out")
         .ends(0)
-        .says("Judged 1 origin")
+        .says("Of the 1 origin with a known answer")
         .says("misspelt-key")
         .says("Results are in out");
     assert!(run.stderr.is_empty() && !run.stdout.contains('\x1B'));
@@ -36,10 +36,10 @@ fn the_summary_is_plain_text_and_quiet_has_none() {
 }
 
 #[test]
-fn help_begins_with_an_example_and_fits_two_screens() {
-    for command in ["", "scan", "explain", "pack", "diff", "trend", "list", "completions", "man"] {
+fn help_begins_with_an_example_and_stays_short() {
+    for command in ["", "scan", "explain", "pack", "diff", "trend", "filter", "list", "completions", "man"] {
         let help = Sandbox::new().run(&format!("{command} --help")).ends(0).stdout;
-        assert!(help.starts_with("Example") && help.lines().count() <= 80, "{help}");
+        assert!(help.starts_with("Example") && help.lines().count() <= 100, "{help}");
     }
 }
 

@@ -47,7 +47,7 @@ fn changes_are_told_from_gaps_and_from_doubtful_bodies() {
         "disallowed disallowed 1 0 0",
     ];
     assert_eq!(transitions, right);
-    assert!(sandbox.read("out/report.html").contains("<td>https://began.example</td>"));
+    assert!(sandbox.read("out/report.html").contains(">https://began.example</td>"));
 }
 
 #[test]

@@ -31,7 +31,7 @@ fn every_sh_block_runs() {
 #[test]
 fn every_option_is_in_the_docs() {
     let (sandbox, docs) = (Sandbox::new(), page("docs/commands.md"));
-    for command in ["scan", "explain", "pack", "diff", "trend", "list"] {
+    for command in ["scan", "explain", "pack", "diff", "trend", "filter", "list"] {
         for option in
             sandbox.run(&format!("{command} --help")).stdout.split_whitespace().filter(|word| word.starts_with("--"))
         {
@@ -44,15 +44,23 @@ fn every_option_is_in_the_docs() {
 fn every_table_and_column_is_in_the_docs() {
     let (sandbox, docs) = (Sandbox::with("a.warc", file("a.example", OPEN)), page("docs/tables.md"));
     sandbox.write("urls", "/").write("hosts", "a.example");
-    for job in
-        ["scan a.warc", "scan a.warc --tables findings,sitemaps,host_paths", "diff a.warc a.warc", "trend a.warc"]
-    {
-        sandbox.run(&format!("{job} --urls urls --hosts hosts --out out")).ends(0);
-        for (name, table) in sandbox.tables().0 {
-            let section = |name: &str| docs.split("\n### ").find(|it| it.starts_with(&format!("{name}\n"))).expect(name);
- let own = section(name.trim_end_matches(".csv"));
- let inherited = own.split_once("the columns of [").map_or("", |(_, rest)| section(rest.split(']').next().unwrap()));
- let section = format!("{own}{inherited}`period`");
+    let jobs = [
+        "scan a.warc",
+        "scan a.warc --tables findings,sitemaps,host_paths,patterns",
+        "diff a.warc a.warc",
+        "trend a.warc",
+        "trend a.warc --tables patterns_trend",
+    ];
+    let filter = "filter a.warc --agent GPTBot --data data".to_owned();
+    for job in jobs.map(|job| format!("{job} --urls urls --hosts hosts")).into_iter().chain([filter]) {
+        sandbox.write("data", "https://a.example/").run(&format!("{job} --out out")).ends(0);
+        for (name, table) in sandbox.tables().0.into_iter().filter(|(name, _)| name.ends_with(".csv")) {
+            let section =
+                |name: &str| docs.split("\n### ").find(|it| it.starts_with(&format!("{name}\n"))).expect(name);
+            let own = section(name.trim_end_matches(".csv"));
+            let inherited =
+                own.split_once("the columns of [").map_or("", |(_, rest)| section(rest.split(']').next().unwrap()));
+            let section = format!("{own}{inherited}`period`");
             for column in String::from_utf8(table).unwrap().lines().next().unwrap().split(',') {
                 assert!(section.contains(&format!("`{column}`")), "{name}: {column}");
             }

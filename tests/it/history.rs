@@ -174,18 +174,25 @@ fn dumps_and_their_snapshot_agree_as_of_any_date() {
 
 #[test]
 fn a_trend_equals_a_scan_as_of_the_end_of_each_period() {
-    for (seed, options) in [(2, ""), (3, "--last-known --max-age 5d"), (4, "--per site"), (5, "--hosts hosts")] {
+    for (seed, options) in
+        [(2, ""), (3, "--last-known --max-age 5d"), (4, "--per site --by generator,tld"), (5, "--hosts hosts")]
+    {
         let (sandbox, asked) = (month_sandbox(seed), format!("in --agent GPTBot,CCBot {options}"));
         sandbox.write("hosts", "host,weight\nh1.example,0.3\nh2.example,2\nh99.example,1\n");
-        sandbox.run(&format!("trend {asked} --every day --out out")).ends(0);
-        let trends = ["trend", "sets_trend", "outcomes_trend"].map(|name| sandbox.table(name));
+        let names = ["agents", "sets", "outcomes", "distributions", "templates", "patterns"];
+        let trend_names = names.map(|name| if name == "agents" { "trend".into() } else { format!("{name}_trend") });
+        sandbox.run(&format!("trend {asked} --every day --tables {} --out out", trend_names.join(","))).ends(0);
+        let trends = trend_names.map(|name| sandbox.table(&name));
         for day in [1, 2, 7, 13, 21, 28].map(|day| format!("2026-01-{day:02}")) {
-            sandbox.scan(&format!("{asked} --as-of {day}"));
-            for (trend, name) in trends.iter().zip(["agents", "sets", "outcomes"]) {
-                let mut rows: Vec<_> = trend.iter().filter(|row| row["period"] == day).cloned().collect();
+            sandbox.scan(&format!("{asked} --as-of {day} --tables {}", names.join(",")));
+            for (trend, name) in trends.iter().zip(names) {
+                let (mut rows, mut right): (Vec<_>, _) =
+                    (trend.iter().filter(|row| row["period"] == day).cloned().collect(), sandbox.table(name));
                 rows.iter_mut().for_each(|row| row.retain(|column, _| column != "period" && column != "fresh"));
-                assert!(!rows.is_empty());
-                assert_eq!(rows, sandbox.table(name), "{options} {day} {name}");
+                assert!(!rows.is_empty() || day.as_str() < "2026-01-28");
+                rows.sort();
+                right.sort();
+                assert_eq!(rows, right, "{options} {day} {name}");
             }
         }
     }

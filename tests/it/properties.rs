@@ -151,10 +151,12 @@ fn tables_have_the_same_bytes_for_any_threads_memory_input_order_and_sharding() 
     (0..3).for_each(|index| {
         _ = sandbox.run(&format!("pack in --shard {index}/3 --out shards/{index} --memory 1M")).ends(0)
     });
-    let every = "hosts,verdicts,urls,violations,findings,outcomes,agents,operators,sets,names,directives,signals,paths,host_paths,sitemaps,errors";
-    for options in
-        ["--dialect google,rfc9309", "--per site --order list --format csv.gz", "--hosts hosts --format parquet"]
-    {
+    let every = "hosts,verdicts,urls,plan,refetch,templates,distributions,patterns,violations,findings,outcomes,agents,operators,sets,names,directives,signals,paths,host_paths,sitemaps,errors";
+    for options in [
+        "--dialect google,rfc9309",
+        "--per site --order list --format csv.gz",
+        "--hosts hosts --by tld,generator --format parquet",
+    ] {
         let scan = |rest: &str| {
             sandbox.scan(&format!("--agent *,GPTBot --urls urls --tables {every} {options} {rest}")).tables()
         };

@@ -151,3 +151,124 @@ fn secrets_in_a_url_stay_out_of_the_results() {
     sandbox.scan(&format!("{}/a?Signature=hunter2", server.base.replace("//", "//user:hunter2@")));
     assert!(sandbox.names_in("out").iter().all(|name| !sandbox.read(&format!("out/{name}")).contains("hunter2")));
 }
+
+#[test]
+fn a_lasting_refusal_ends_the_job_and_keeps_its_work() {
+    let served = Arc::new(AtomicUsize::new(0));
+    let server =
+        Server::start(move |_, head| match head.contains("user-agent: mylab") || served.fetch_add(1, SeqCst) < 2 {
+            true => dump_for(head),
+            false => reply(403, "", b""),
+        });
+    let sandbox = Sandbox::with("paths", (0..500).map(|number| format!("h{number:03}\n")).collect::<String>());
+    let job = format!("--files-from paths --base {} --patience 0.5 --connections 2", server.base);
+    sandbox
+        .run(&format!("scan {job} --out out"))
+        .ends(1)
+        .says("403")
+        .says("--user-agent")
+        .says("finished work is kept");
+    assert!(server.count("") < 50);
+    assert_eq!(sandbox.scan(&format!("{job} --user-agent MyLab")).table("hosts").len(), 500);
+    assert_eq!(sandbox.json("out/run.json")["counts"]["inputs_resumed"], 2);
+}
+
+#[test]
+fn refused_files_among_good_ones_are_errors_on_a_rerun_too() {
+    let server = Server::start(|_, head| if head.contains(" /z") { reply(403, "", b"") } else { dump_for(head) });
+    let sandbox =
+        Sandbox::with("paths", (0..30).fold("a\nb\n".to_owned(), |list, number| list + &format!("z{number}\n")));
+    for _ in 0..2 {
+        sandbox.scan_damaged(&format!("--files-from paths --base {} --patience 0.5", server.base));
+        assert_eq!([sandbox.table("hosts").len(), sandbox.table("errors").len()], [2, 30]);
+    }
+    assert_eq!(server.count("get /a"), 1);
+}
+
+#[test]
+fn an_overloaded_server_costs_a_resumed_job_no_finished_work() {
+    let heads = AtomicUsize::new(0);
+    let server = Server::start(move |_, head| match head {
+        _ if head.contains(" /b") => reply(404, "", b""),
+        _ if head.starts_with("head") && heads.fetch_add(1, SeqCst) == 0 => reply(503, "", b""),
+        _ => dump_for(head),
+    });
+    let (sandbox, job) = (Sandbox::new(), format!("{0}/a {0}/b", server.base));
+    sandbox.scan_damaged(&job).scan_damaged(&job);
+    assert_eq!([server.count("get /a"), server.count("head /a")], [1, 2]);
+}
+
+#[test]
+fn a_connection_that_breaks_after_the_last_byte_is_no_damage() {
+    let dump = file("a.example", CLOSED);
+    let server = Server::start(move |number, _| match number {
+        0 => http(
+            200,
+            "Transfer-Encoding: chunked\r\n",
+            [format!("{:x}\r\n", dump.len()).as_bytes(), &dump, b"\r\n"].concat(),
+        ),
+        _ => reply(416, &format!("Content-Range: bytes */{}\r\n", dump.len()), b"past the end"),
+    });
+    assert_eq!(Sandbox::new().scan(&format!("{}/a", server.base)).view("hosts", "host"), ["a.example"]);
+}
+
+#[test]
+fn a_proxy_applies_to_its_scheme_and_is_never_bypassed() {
+    let (proxy, origin, sandbox) =
+        (Server::start(|_, _| reply(407, "", b"")), Server::start(|_, head| dump_for(head)), Sandbox::new());
+    let job = || sandbox.command(&format!("scan {}/a --patience 0.1 --out out", origin.base));
+    Run::of(job().env("HTTP_PROXY", &proxy.base)).ends(1).says("407");
+    Run::of(job().env("ALL_PROXY", proxy.base.replace("http", "socks5"))).ends(1);
+    assert!(
+        !Run::of(job().env("ALL_PROXY", "gopher://me:hunter2@127.0.0.1"))
+            .ends(1)
+            .says("ALL_PROXY")
+            .stderr
+            .contains("hunter2")
+    );
+    assert_eq!(origin.count(""), 0);
+    Run::of(job().env("HTTPS_PROXY", &proxy.base)).ends(0);
+}
+
+#[test]
+fn each_error_of_s3_gets_its_own_treatment_and_shows_no_secret() {
+    let throttled = AtomicBool::new(false);
+    let server = Server::start(move |_, head| {
+        let error = |status, code| {
+            reply(status, "", format!("<Error><Code>{code}</Code><Token-0>hunter2</Token-0></Error>").as_bytes())
+        };
+        match head.split([' ', '/']).nth(3).unwrap() {
+            "slow" if !throttled.swap(true, SeqCst) => error(503, "SlowDown"),
+            "far" if !head.contains("/eu-west-1/s3/") => reply(301, "x-amz-bucket-region: eu-west-1\r\n", b""),
+            "absent" => error(404, "NoSuchKey"),
+            "denied" => error(403, "AccessDenied"),
+            "late" => error(400, "ExpiredToken"),
+            name => reply(200, "", &file(&format!("{name}.example"), CLOSED)),
+        }
+    });
+    let sandbox = Sandbox::with("keys", "slow\nfar\nabsent\ndenied\n");
+    let job = || {
+        let mut command = sandbox.command("scan --files-from keys --base s3://bucket --out out");
+        command
+            .env_clear()
+            .env("AWS_ENDPOINT_URL", &server.base)
+            .env("AWS_EC2_METADATA_DISABLED", "true")
+            .env("HOME", sandbox.path(""));
+        Run::of(command.envs([
+            ("AWS_ACCESS_KEY_ID", "id"),
+            ("AWS_SECRET_ACCESS_KEY", "hunter2"),
+            ("AWS_SESSION_TOKEN", "hunter2"),
+        ]))
+    };
+    job().ends(3);
+    assert_eq!(sandbox.view("hosts", "source"), ["s3://bucket/far", "s3://bucket/slow"]);
+    let errors = sandbox.read("out/errors.csv");
+    assert!(
+        errors.contains("no such key")
+            && errors.contains("access is denied")
+            && server.count("get /bucket/denied") == 1
+    );
+    sandbox.write("keys", "slow\nlate\n");
+    let run = job().ends(1).says("credentials have expired").says("finished work is kept");
+    assert!(!(run.stderr + &errors + &sandbox.read("out.robocensus-work/journal.txt")).contains("hunter2"));
+}

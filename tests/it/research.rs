@@ -203,3 +203,54 @@ fn a_host_with_exceptions_to_its_block_is_closed_and_an_outage_is_not() {
         ["1 1 4 0.045587261 0.699358157"]
     );
 }
+
+#[test]
+fn by_adds_a_stratum_for_each_value() {
+    let named = "# BEGIN Cloudflare Managed content\nUser-agent: GPTBot\nDisallow: /\n";
+    let records =
+        [file("a.test", named), file("b.test", "User-agent: *\nDisallow: /wp-admin/\n"), file("c.example", OPEN)];
+    let sandbox = Sandbox::with("a.warc", records.concat());
+    sandbox.write("hosts", "host,Country\na.test,DE\nb.test,de\nc.example,\nd.example,DE\n");
+    assert_eq!(
+        sandbox
+            .scan("a.warc --agent GPTBot --hosts hosts --by tld,country,generator")
+            .view("agents", "stratum hosts closed_by_name"),
+        [
+            "all 4 1",
+            "tld=example 2 0",
+            "tld=test 2 1",
+            "country=DE 3 1",
+            "country=none 1 0",
+            "generator=cloudflare 1 1",
+            "generator=none 2 0",
+            "generator=wordpress 1 0",
+        ]
+    );
+    sandbox.run("scan a.warc --by country --out out").ends(2).says("needs a --hosts list");
+    sandbox
+        .write("hosts", (0..10_002).fold("host,id\n".to_owned(), |list, id| list + &format!("h{id}.example,{id}\n")));
+    sandbox.run("scan a.warc --hosts hosts --by id --out out").ends(2).says("more than 10,000 strata");
+}
+
+#[test]
+fn templates_ignore_comments_spacing_and_the_lines_that_name_a_site() {
+    let bodies = [
+        "User-agent: GPTBot\nDisallow: /\nSitemap: https://a.example/s.xml\n",
+        "# Ours\r\nuser-agent:gptbot\r\n\r\nDisallow:  /  # all\r\nHost: b.example\r\n",
+        "User-agent: GPTBot\nAllow: /\nDisallow: /a$\nCrawl-delay: 7\n",
+    ];
+    let sandbox = Sandbox::with("a.tar", tar(&[0, 1, 2].map(|at| (format!("h{at}.example"), bodies[at]))));
+    let templates = sandbox.scan("a.tar --agent GPTBot").view("hosts", "template");
+    assert!(templates[0] == templates[1] && templates[1] != templates[2]);
+    assert_eq!(
+        sandbox.view("templates", "template hosts closed"),
+        [format!("{} 2 2", templates[0]), format!("{} 1 0", templates[2])]
+    );
+    let mut classes = sandbox.view("distributions", "measure from to hosts");
+    classes.retain(|row| !row.ends_with(" 0"));
+    assert_eq!(classes, ["bytes 50 100 3", "groups 1 2 3", "rules 1 2 2", "rules 2 5 1", "crawl_delay 5 10 1"]);
+    assert_eq!(
+        sandbox.scan("a.tar --tables patterns").view("patterns", "pattern hosts allowed disallowed"),
+        ["/ 3 1 2", "/a$ 1 0 1"]
+    );
+}

@@ -69,12 +69,18 @@ fn compressed_tables_hold_the_plain_bytes() {
     let sandbox = sandbox();
     sandbox.write("urls", "https://a.example/a-long-enough-path\n".repeat(40_000));
     let plain = sandbox.scan("a.warc --urls urls").tables().0;
-    for (name, packed) in sandbox.scan("a.warc --urls urls --format csv.gz").tables().0 {
+    let tables = |format: &str| {
+        let mut files = sandbox.scan(&format!("a.warc --urls urls --format {format}")).tables().0;
+        assert_eq!(files.remove("refetch.txt").as_ref(), plain.get("refetch.txt"), "wget needs it as plain text");
+        assert_eq!(files.len(), plain.len() - 1);
+        files
+    };
+    for (name, packed) in tables("csv.gz") {
         let mut text = Vec::new();
         flate2::read::MultiGzDecoder::new(&packed[..]).read_to_end(&mut text).unwrap();
         assert!(text == plain[name.trim_end_matches(".gz")], "{name}");
     }
-    for (name, packed) in sandbox.scan("a.warc --urls urls --format csv.zst").tables().0 {
+    for (name, packed) in tables("csv.zst") {
         assert!(zstd::decode_all(&packed[..]).unwrap() == plain[name.trim_end_matches(".zst")], "{name}");
     }
 }

@@ -1,10 +1,12 @@
 """The reports in a real browser."""
 
+import csv
 import json
 import os
 import re
 import shutil
 from pathlib import Path
+from xml.etree import ElementTree
 
 import pytest
 from playwright.sync_api import sync_playwright
@@ -18,6 +20,7 @@ JOBS = [
     f"{SCAN} --hosts datasets/sample/hosts.csv",
     "diff datasets/sample/last-year.warc.gz datasets/sample/dumps --agent @ai",
     "trend datasets/sample/last-year.warc.gz datasets/sample/dumps --agent @ai",
+    "filter datasets/sample/dumps --data datasets/sample/documents --agent @training",
 ]
 
 
@@ -56,14 +59,45 @@ def test_a_report_stands_alone_and_is_legible_everywhere(shell, page, job):
     page.emulate_media(media="screen")
     page.set_viewport_size({"width": 360, "height": 700})
     assert page.evaluate("document.documentElement.scrollWidth") <= 360
+    assert page.evaluate("[...document.querySelectorAll('.scroll')].every(it => it.scrollWidth <= it.clientWidth)")
 
 
 def test_text_from_a_file_is_shown_as_text_and_bars_are_to_scale(shell, page):
     shell(f"robocensus {JOBS[0]} --out out --quiet")
     page.goto(Path("out/report.html").resolve().as_uri())
-    assert MARKUP[:40] in page.inner_text("main")
-    assert page.locator("img, script").count() == 0
-    agent = page.locator(".agent").first
-    share = agent.locator(".by-name").bounding_box()["width"] / agent.locator(".bar").bounding_box()["width"]
-    assert agent.inner_text().startswith("GPTBot")
-    assert 100 * share == pytest.approx(float(agent.locator(".number").inner_text().rstrip("%")), abs=1)
+    assert MARKUP[:40] in page.text_content("main")
+    assert page.locator("img, main script").count() == 0 and page.title() != "run"
+    chart = page.locator("#chart-blocked-agents")
+    bars = [chart.locator(".bar").nth(n) for n in (0, 1)]
+    widths = [bar.locator("rect").first.bounding_box()["width"] for bar in bars]
+    shares = [float(re.search(r"([\d.]+)% of", bar.text_content())[1]) for bar in bars]
+    assert bars[1].text_content().startswith("GPTBot")
+    assert widths[0] / widths[1] == pytest.approx(shares[0] / shares[1], rel=0.02)
+
+
+def test_a_long_table_can_be_sorted_and_searched(shell, page):
+    shell("robocensus scan datasets/sample/dumps --agent @ai --out out --quiet")
+    page.goto(Path("out/report.html").resolve().as_uri())
+    part = page.locator("details").first
+    part.locator("summary").click()
+    part.get_by_role("button", name="Allowed").click()
+    allowed = [int(text) for text in part.locator("td[data-heading=Allowed]").all_inner_texts()]
+    assert len(set(allowed)) > 3 and allowed == sorted(allowed, reverse=True)
+    part.get_by_role("searchbox").fill("gptb")
+    assert part.locator("tbody tr:visible td:first-child").all_inner_texts() == ["GPTBot"]
+
+
+@pytest.mark.parametrize("job", JOBS)
+def test_every_chart_can_be_saved_with_its_data(shell, page, job):
+    shell(f"robocensus {job} --out out --quiet")
+    page.goto(Path("out/report.html").resolve().as_uri())
+    links = page.locator(".save a").all()
+    assert len(links) == 2 * page.locator("figure").count() > 0
+    for link in links:
+        with page.expect_download() as download:
+            link.click()
+        path = Path(download.value.path())
+        if download.value.suggested_filename.endswith(".svg"):
+            assert len(ElementTree.parse(path).findall(".//{*}text")) > 4
+        else:
+            assert len(list(csv.DictReader(path.read_text().splitlines()))) > 0

@@ -1,16 +1,8 @@
 import sys
 from pathlib import Path
 
-import pytest
 from conftest import BINARY, ROOT
 from pyspark.sql import SparkSession
-
-
-@pytest.fixture(autouse=True)
-def local_only(monkeypatch):
-    monkeypatch.setenv("SPARK_LOCAL_IP", "127.0.0.1")
-    monkeypatch.setenv("PYSPARK_PYTHON", sys.executable)
-    monkeypatch.setenv("PYSPARK_SUBMIT_ARGS", "--master local[2,3] --conf spark.ui.enabled=false pyspark-shell")
 
 
 def test_the_spark_job_survives_a_retried_task_and_gives_the_bytes_of_one_machine(shell, tmp_path):

@@ -15,6 +15,8 @@ from conftest import ROOT
 # More dumps to check the summaries on, separated as in PATH.
 DUMPS = ["datasets/sample/dumps", *filter(None, os.environ.get("ROBOCENSUS_DUMPS", "").split(os.pathsep))]
 BLOCKED = "verdict = 'disallowed' and basis in ('named', 'fallback', 'wildcard')"
+# test_python.py runs the page about Python.
+PAGES = [page for page in [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))] if page.name != "python.md"]
 RECOMPUTED = {
     "select agent, dialect, hosts, named, allowed, partial, disallowed, unknown, disallowed_by_name,"
     " disallowed_by_wildcard, disallowed_by_outcome, unreachable from agents": f"""
@@ -62,10 +64,14 @@ def test_a_snapshot_is_ordinary_parquet_and_what_pandas_writes_is_a_dump(shell):
     shell("robocensus scan rows.parquet --out again; cmp direct/verdicts.csv again/verdicts.csv")
 
 
-@pytest.mark.parametrize("page", sorted(ROOT.glob("docs/*.md")), ids=lambda page: page.name)
+def as_installed(script):
+    return script.replace("cargo run --release --", "robocensus").replace("cargo test", "")
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_the_python_in_the_docs_runs(shell, page):
     for language, code in re.findall(r"```(sh|python)\n(.*?)```", page.read_text(), re.DOTALL):
-        shell(code) if language == "sh" else subprocess.run([sys.executable, "-c", code], check=True)
+        shell(as_installed(code)) if language == "sh" else subprocess.run([sys.executable, "-c", code], check=True)
 
 
 def test_the_sample_is_what_its_script_writes(tmp_path):

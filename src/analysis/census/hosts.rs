@@ -6,16 +6,18 @@ use crate::{
     analysis::{
         join::UrlCounts,
         site::{Site, Subject, evaluate},
-        strata::{Membership, weight_of},
+        strata::Membership,
         tally::{count_profile, push_profile},
     },
-    corpus::{Outcome, Resolution},
+    corpus::Resolution,
     evaluate::{Evaluated, Evaluation, HostAnswer, UrlMatcher},
+    lists::weight_of,
     robots::{Key, ROBOTS_PATH, Verdict},
     tables::{
         Label, OwnText, RowBuffers, Table, Text, Timestamp, Word,
         schema::{HostAnswerCells, HostPathRow, HostRow, ListedHostCells, VerdictRow},
     },
+    text::hex,
     violations::Finding,
 };
 
@@ -29,12 +31,14 @@ impl Worker<'_> {
         site.origin_text(variant, &mut self.origin);
         self.origin_cell.set(&Text(&self.origin));
 
-        let membership = Membership::of(listed_rows, self.shared.strata);
+        let membership = Membership::of(site.prefix, listed_rows, self.shared.strata);
         self.scratch.clear();
-        push_profile(&evaluation, &membership, &mut self.scratch);
-        self.profiles.add(&self.scratch, |counts| count_profile(counts, membership.weight_units, 1));
+        self.shared.strata.each_of(&membership, &evaluation, &mut self.scratch, |key| {
+            push_profile(&evaluation, key);
+            self.profiles.add(key, |counts| count_profile(counts, membership.weight_units, 1));
+        });
         self.note_disagreements(&evaluation, site.prefix);
-        let url_counts = chosen.as_ref().and_then(|chosen| counts.get(chosen.origin * questions.count()..));
+        let url_counts = chosen.as_ref().and_then(|chosen| counts.by_captured.get(chosen.origin * questions.count()..));
         self.write_verdicts(&evaluation, url_counts.unwrap_or_default(), rows);
         if rows.has(Table::Paths) {
             self.paths.count(&evaluation, self.shared.analysis.paths.len() as u64);
@@ -45,9 +49,9 @@ impl Worker<'_> {
 
         let resolution = chosen.as_ref().map(|chosen| &chosen.resolution);
         resolution.inspect(|resolution| self.counts.provenance.count(resolution));
-        let header_finding = resolution
-            .and_then(|it| it.file.ok())
-            .and_then(|file| self.file(&evaluation, file.content_type, site.prefix, rows));
+        let file = resolution.and_then(|it| it.file.ok());
+        file.inspect(|file| self.contents.count(0, &evaluation, file.size, 1));
+        let header_finding = file.and_then(|file| self.file(&evaluation, file.content_type, site.prefix, rows));
         if !rows.has(Table::Hosts) {
             return;
         }
@@ -85,12 +89,8 @@ impl Worker<'_> {
         self.scratch.clear();
         findings.for_each(|finding| self.scratch.extend(finding.violation.describe().id.bytes().chain([b';'])));
         self.scratch.pop();
-        let (tokens, hash) = (evaluation.robots.tokens(), file.map(|file| hex(file.hash)));
-        let count = |keys: &[Key]| {
-            file.map(|_| {
-                keys.iter().filter(|_| evaluation.outcome != Outcome::Html).map(|&key| tokens.count(key)).sum()
-            })
-        };
+        let (hash, template) = (file.map(|file| hex(file.hash)), evaluation.template.map(|it| hex(it.fingerprint)));
+        let count = |keys: &[Key]| file.map(|_| evaluation.lines_with(keys));
         let row = HostRow {
             origin: &self.origin_cell,
             host: Text(&origin.host),
@@ -106,15 +106,17 @@ impl Worker<'_> {
             violations: Word(&self.scratch),
             body_hash: OwnText(hash.as_ref().map(|digits| &digits[..])),
             source: Label(resolution.map_or(b"", |it| it.source.as_bytes())),
+            template: OwnText(template.as_ref().map(|digits| &digits[..])),
+            generator: evaluation.template.unwrap_or_default().generator.name().into(),
         };
         rows.add(Table::Hosts, |rows| rows.push_with(&row, &self.listed_cells));
     }
 
-    fn write_verdicts(&mut self, evaluation: &Evaluation, url_counts: &[[u64; 2]], rows: &mut RowBuffers) {
+    fn write_verdicts(&mut self, evaluation: &Evaluation, url_counts: &[[u64; 3]], rows: &mut RowBuffers) {
         let (paths, mut last) = (self.shared.analysis.paths.len() as u64, None);
         rows.add(Table::Verdicts, |rows| {
             for (index, (answer, question)) in evaluation.answers.iter().zip(&self.shared.question_cells).enumerate() {
-                let urls = url_counts.get(index).unwrap_or(&[0; 2]);
+                let urls = url_counts.get(index).unwrap_or(&[0; 3]);
                 // Most agents get the answer of the one before.
                 if last.replace((answer, urls)) != Some((answer, urls)) {
                     let [allowed, disallowed] = path_counts(evaluation, answer, paths);
@@ -166,8 +168,4 @@ fn path_counts(evaluation: &Evaluation, answer: &HostAnswer, paths: u64) -> [u64
         (None, Verdict::Disallowed) => [0, paths],
         (None, _) => [0, 0],
     }
-}
-
-fn hex(number: u64) -> [u8; 16] {
-    std::array::from_fn(|place| b"0123456789abcdef"[(number >> (60 - 4 * place)) as usize & 15])
 }

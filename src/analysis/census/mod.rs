@@ -5,24 +5,29 @@ mod files;
 mod hosts;
 mod names;
 mod paths;
+mod plan;
+mod strata;
 mod urls;
 
 use anyhow::Result;
 pub use counts::{Cited, Counts};
 pub use names::NameCounts;
 use paths::{PathCounter, PathTotals};
+pub use plan::{PlanTotals, SlowOrigin};
+pub use strata::{StratumFigures, Tally};
 pub use urls::UrlVerdict;
 
 use super::{
-    Analysis, Strata, Tally,
+    Analysis, GeneratorCounts, Strata,
+    contents::{ContentCounter, ContentCounts},
     join::{SiteAnalysis, UrlCounts},
     site::Site,
-    summaries::{Summary, violation_counts},
+    summaries::violation_counts,
     tally,
 };
 use crate::{
     evaluate::{Evaluator, Evaluators, Needs, TriedPaths},
-    sort::{Counter, Sorter, each_total},
+    sort::{Counter, Sorter},
     tables::{
         Encoded, RowBuffers, Table, Text,
         schema::{EncodedQuestion, EncodedText, HostAnswerCells, ListedHostCells, ViolationRow},
@@ -30,11 +35,28 @@ use crate::{
     violations::Violation,
 };
 
+#[derive(Clone, Debug)]
+pub struct CensusOptions {
+    /// Unless this is empty, `urls` gets only the rows with these verdicts.
+    pub only: Vec<UrlVerdict>,
+    pub has_url_details: bool,
+    /// The seconds between two requests to an origin that states no Crawl-delay.
+    pub default_delay: f64,
+}
+
+impl Default for CensusOptions {
+    fn default() -> Self {
+        Self { only: Vec::new(), has_url_details: false, default_delay: 1.0 }
+    }
+}
+
 /// What a census has found.
 pub struct Census {
     pub strata: Strata,
     pub tally: Tally,
     pub counts: Counts,
+    pub plan: PlanTotals,
+    pub generators: Vec<GeneratorCounts>,
     /// Says which of the counts were made.
     pub needs: Needs,
     /// The names that most files disallow outright, if names were counted.
@@ -44,9 +66,10 @@ pub struct Census {
 /// What all workers of a census share.
 struct Shared<'a> {
     analysis: &'a Analysis<'a>,
-    only: &'a [UrlVerdict],
+    options: &'a CensusOptions,
+    contents: &'a ContentCounts<'a>,
     strata: &'a Strata,
-    evaluators: Evaluators<'a>,
+    evaluators: Evaluators,
     question_cells: Vec<EncodedQuestion>,
     profiles: Sorter,
     paths: Sorter,
@@ -60,6 +83,8 @@ struct Worker<'a> {
     counts: Counts,
     profiles: Counter<'a, { tally::COUNTS }>,
     paths: PathCounter<'a>,
+    plan: PlanTotals,
+    contents: ContentCounter<'a>,
     names: Counter<'a, 5>,
     directives: Counter<'a, 2>,
     /// The rest are buffers. The first two hold the current origin.
@@ -75,45 +100,61 @@ impl SiteAnalysis for Worker<'_> {
         site.urls_by_origin().for_each(|(variant, urls)| self.urls_of_origin(site, variant, urls, counts, rows));
     }
 
+    fn sum_up_site(&mut self, site: &Site, counts: &UrlCounts, rows: &mut RowBuffers) {
+        self.plan_site(site, counts, rows);
+    }
+
     fn judge_hosts(&mut self, site: &Site, counts: &UrlCounts, rows: &mut RowBuffers) {
         site.each_subject(&site.histories[0], |subject| self.host(site, subject, counts, rows));
     }
 }
 
-/// Fills every open table but `errors`. Unless `only` is empty, `urls` gets only the rows with those verdicts.
-pub fn take(analysis: &Analysis, only: &[UrlVerdict]) -> Result<Census> {
+/// Fills every open table but `errors`.
+pub fn take(analysis: &Analysis, options: &CensusOptions) -> Result<Census> {
     let Analysis { questions, output, .. } = *analysis;
-    let (runtime, strata) = (&output.runtime, Strata::new(analysis.hosts, questions));
+    let (runtime, strata, mut contents) = (&output.runtime, Strata::new(analysis), ContentCounts::new(analysis));
     let needs = Needs {
         findings: output.has_any(&[Table::Hosts, Table::Violations, Table::Findings]),
         signals: output.has(Table::Signals),
         odd_keys: output.has(Table::Directives),
+        template: output.has(Table::Hosts) || contents.needs_templates() || strata.needs_generators(),
     };
     let tried =
         analysis.paths.iter().map(|path| &*path.text).filter(|_| output.has_any(&[Table::Verdicts, Table::Paths]));
     let tried = TriedPaths::new(&tried.collect::<Vec<_>>(), &questions.dialects);
     let [profiles, paths, names, directives] = std::array::from_fn(|_| Sorter::new(runtime));
-    let (evaluators, question_cells) = (analysis.evaluators(&tried, needs), analysis.question_cells());
-    let shared =
-        Shared { analysis, only, strata: &strata, evaluators, question_cells, profiles, paths, names, directives };
-    let (mut counts, mut path_totals) = (Counts::new(questions), PathTotals::new(questions));
+    let (evaluators, question_cells) = (analysis.evaluators(tried, needs), analysis.question_cells());
+    let shared = Shared {
+        analysis,
+        options,
+        contents: &contents,
+        strata: &strata,
+        evaluators,
+        question_cells,
+        profiles,
+        paths,
+        names,
+        directives,
+    };
+    let (mut counts, mut path_totals, mut plan) =
+        (Counts::new(questions), PathTotals::new(questions), PlanTotals::new(questions.count()));
     for worker in analysis.join(|| Worker::new(&shared))? {
         counts.add(worker.counts);
         path_totals.add(worker.paths.totals);
+        plan.add(worker.plan);
     }
-
-    let mut tally = Tally::new(&strata);
-    each_total(&shared.profiles.into_runs()?, runtime, |profile, counts| {
-        tally.add_profile(profile, counts, &strata, questions);
-        Ok(())
-    })?;
-    let most_blocked = output.fill(|rows| {
-        write_summaries(&tally, &counts, &strata, analysis, rows);
-        path_totals.write(shared.paths, tally.hosts(), analysis, &shared.question_cells, rows)?;
-        names::write_directives(shared.directives, &counts, runtime, rows)?;
-        names::write_names(shared.names, runtime, rows)
-    })?;
-    Ok(Census { strata, tally, counts, needs, most_blocked: output.has(Table::Names).then_some(most_blocked) })
+    let Shared { question_cells, profiles, paths, names, directives, .. } = shared;
+    output.fill(|rows| {
+        write_violations(&counts, rows);
+        let tally = Tally::write(profiles, &strata, analysis, rows)?;
+        path_totals.write(paths, tally.all.all.hosts(), analysis, &question_cells, rows)?;
+        names::write_directives(directives, &counts, runtime, rows)?;
+        let most_blocked = Some(names::write_names(names, runtime, rows)?).filter(|_| output.has(Table::Names));
+        let generators = contents.each_template(1, &question_cells, |_, row| rows.push(&row))?;
+        contents.each_class(1, |_, row| rows.push(&row));
+        contents.write_patterns(rows)?;
+        Ok(Census { strata, tally, counts, plan, generators, needs, most_blocked })
+    })
 }
 
 impl<'a> Worker<'a> {
@@ -123,6 +164,8 @@ impl<'a> Worker<'a> {
             shared,
             evaluator: shared.evaluators.evaluator(),
             counts: Counts::new(questions),
+            plan: PlanTotals::new(questions.count()),
+            contents: shared.contents.counter(),
             profiles: Counter::new(&shared.profiles, &output.runtime),
             paths: PathCounter::new(Counter::new(&shared.paths, &output.runtime), questions),
             names: Counter::new(&shared.names, &output.runtime),
@@ -136,7 +179,7 @@ impl<'a> Worker<'a> {
     }
 }
 
-fn write_summaries(tally: &Tally, counts: &Counts, strata: &Strata, analysis: &Analysis, rows: &mut RowBuffers) {
+fn write_violations(counts: &Counts, rows: &mut RowBuffers) {
     for (&violation, cited) in Violation::ALL.iter().zip(&counts.violations) {
         rows.push(&ViolationRow {
             counts: violation_counts(violation, cited.hosts, cited.occurrences, counts.files),
@@ -144,12 +187,5 @@ fn write_summaries(tally: &Tally, counts: &Counts, strata: &Strata, analysis: &A
             example_line: cited.example.line,
             example_text: Text(&cited.example.text),
         });
-    }
-    for (name, stratum) in strata.names.iter().zip(&tally.strata) {
-        let summary = Summary { name, stratum, strata, questions: analysis.questions };
-        summary.outcomes().for_each(|row| rows.push(&row));
-        summary.agents().for_each(|row| rows.push(&row));
-        summary.operators().for_each(|row| rows.push(&row));
-        summary.sets().for_each(|row| rows.push(&row));
     }
 }

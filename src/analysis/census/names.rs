@@ -8,7 +8,7 @@ use super::Counts;
 use crate::{
     robots::Key,
     runtime::Runtime,
-    sort::{Counter, Sorter, each_total},
+    sort::{Counter, Sorter, each_ranked},
     tables::{
         RowBuffers, Text,
         schema::{DirectiveRow, NameRow},
@@ -22,25 +22,6 @@ const MOST_BLOCKED_SHOWN: usize = 20;
 pub struct NameCounts {
     pub hosts: u64,
     pub disallowed: u64,
-}
-
-/// Visits each key with its totals, in falling order of the first of those.
-fn each_ranked<const N: usize>(
-    counted: Sorter,
-    runtime: &Arc<Runtime>,
-    mut visit: impl FnMut(&[u8], [u64; N]),
-) -> Result<()> {
-    let ranked = Sorter::new(runtime);
-    let mut buffer = ranked.buffer();
-    each_total(&counted.into_runs()?, runtime, |key, counts: [u64; N]| {
-        buffer.push_pair(&[&(!counts[0]).to_be_bytes(), key].concat(), counts.map(u64::to_le_bytes).as_flattened());
-        Ok(())
-    })?;
-    drop(buffer);
-    each_total(&ranked.into_runs()?, runtime, |key, counts| {
-        visit(&key[size_of::<u64>()..], counts);
-        Ok(())
-    })
 }
 
 /// Returns the names that most files disallow outright.

@@ -4,8 +4,9 @@ use super::Worker;
 use crate::{
     address::key::{NO_HOST, Variant},
     analysis::{
+        add_each,
         join::UrlCounts,
-        site::{Site, evaluate},
+        site::{Candidates, Site, evaluate},
     },
     evaluate::{UrlAnswer, UrlMatcher},
     lists,
@@ -13,7 +14,7 @@ use crate::{
     sort::Record,
     tables::{
         Encoded, RowBuffers, Table, Text, Word,
-        schema::{UrlAnswerCells, UrlCells, UrlRow},
+        schema::{DetailedUrlRow, UrlAnswerCells, UrlCells, UrlDetailCells, UrlRow},
     },
 };
 
@@ -52,14 +53,19 @@ impl Worker<'_> {
     ) {
         let (shared, history, is_valid) = (self.shared, &site.histories[0], site.prefix != NO_HOST);
         let (analysis, questions) = (shared.analysis, shared.analysis.questions.count());
-        let chosen = site.candidates_for_urls(history, variant).choose_current(history, &mut self.evaluator);
-        let mut matcher = UrlMatcher::new(evaluate(history, chosen.as_ref(), &mut self.evaluator));
+        let chosen = Candidates::for_urls(history, variant, site.per).choose_current(history, &mut self.evaluator);
+        let evaluation = evaluate(history, chosen.as_ref(), &mut self.evaluator);
+        let mut matcher = UrlMatcher::new(evaluation.clone());
         chosen
             .as_ref()
             .filter(|_| analysis.is_about_urls_only)
             .inspect(|chosen| self.counts.provenance.count(&chosen.resolution));
-        counts.resize(history.len() * questions, [0; 2]);
-        let origin_counts = chosen.map_or(&mut [][..], |chosen| &mut counts[chosen.origin * questions..]);
+        let first_count = counts.verdicts.len();
+        if is_valid {
+            counts.origins.push(variant);
+            counts.verdicts.resize(first_count + questions, [0; 3]);
+        }
+        let origin_counts = &mut counts.verdicts[first_count..];
         let origin_length = site.origin_text(variant, &mut self.origin);
         let (mut url, mut others) = (Encoded::empty(analysis.output.format), Encoded::empty(analysis.output.format));
         for listed in urls.iter().map(lists::UrlRow::of) {
@@ -87,13 +93,31 @@ impl Worker<'_> {
                     others.clear();
                     listed.other_cells().take(analysis.urls.columns.len()).for_each(|cell| others.push(&Text(cell)));
                     for (index, question) in shared.question_cells.iter().enumerate() {
-                        if shared.only.is_empty() || shared.only.contains(&verdict(index)) {
-                            let answer = if is_valid { answer_cells(matcher.answer(index)) } else { INVALID };
-                            rows.push_with(&UrlRow { url: &url, question, answer }, &others);
+                        if !shared.options.only.is_empty() && !shared.options.only.contains(&verdict(index)) {
+                            continue;
+                        }
+                        let row = UrlRow {
+                            url: &url,
+                            question,
+                            answer: if is_valid { answer_cells(matcher.answer(index)) } else { INVALID },
+                        };
+                        if shared.options.has_url_details {
+                            let origin = Text(if is_valid { &self.origin[..origin_length] } else { b"" });
+                            let details = UrlDetailCells {
+                                origin,
+                                crawl_delay: evaluation.answers[index].crawl_delay.map(|it| it.seconds),
+                            };
+                            rows.push_with(&DetailedUrlRow { row, details }, &others);
+                        } else {
+                            rows.push_with(&row, &others);
                         }
                     }
                 },
             );
+        }
+        if let Some(chosen) = chosen {
+            counts.by_captured.resize(history.len() * questions, [0; 3]);
+            add_each(counts.by_captured[chosen.origin * questions..].as_flattened_mut(), origin_counts.as_flattened());
         }
     }
 }

@@ -9,10 +9,11 @@ pub use periods::Every;
 use periods::Periods;
 use timeline::{Stop, Timeline};
 pub use totals::{Blocked, PeriodCounts};
-use totals::{Changes, Totals};
+use totals::{Changes, Counted, Totals};
 
 use super::{
     Analysis, EventKind, EventSummary, Provenance, Strata,
+    contents::ContentCounts,
     event_log::{EventLog, Occasion},
     events::Change,
     join::{SiteAnalysis, UrlCounts},
@@ -20,11 +21,14 @@ use super::{
     strata::Membership,
 };
 use crate::{
+    corpus::StoredCapture,
     evaluate::{Evaluated, Evaluator, Needs, TriedPaths},
     sort::{Counter, Sorter},
-    tables::{RowBuffers, Table},
+    tables::{
+        RowBuffers, Table,
+        schema::{DistributionTrendRow, PatternTrendRow, TemplateTrendRow},
+    },
     time::Time,
-    violations::Finding,
 };
 
 #[derive(Clone, Debug)]
@@ -60,18 +64,26 @@ pub fn follow(analysis: &Analysis, options: &TrendOptions) -> Result<Trend> {
         .times
         .span
         .map(|(first, last)| (options.since.unwrap_or(first), last.min(corpus.timeframe.as_of.unwrap_or(last))));
-    let (periods, strata) = (&Periods::new(options.every, span), &Strata::new(analysis.hosts, analysis.questions));
-    let (no_paths, changes, question_cells) =
-        (TriedPaths::default(), Sorter::new(&output.runtime), analysis.question_cells());
-    let evaluators = analysis
-        .evaluators(&no_paths, Needs { findings: output.has(Table::ViolationsTrend), signals: true, odd_keys: false });
+    let (periods, strata) = (&Periods::new(options.every, span), &Strata::new(analysis));
+    let (changes, question_cells) = (Sorter::new(&output.runtime), analysis.question_cells());
+    let contents = ContentCounts::new(analysis);
+    let template = contents.needs_templates() || strata.needs_generators();
+    let evaluators = analysis.evaluators(
+        TriedPaths::default(),
+        Needs { findings: output.has(Table::ViolationsTrend), signals: true, odd_keys: false, template },
+    );
     let new_worker = || Worker {
         analysis,
         options,
         strata,
         periods,
         evaluator: evaluators.evaluator(),
-        changes: Changes { counter: Counter::new(&changes, &output.runtime), key: Vec::new() },
+        changes: Changes {
+            counter: Counter::new(&changes, &output.runtime),
+            contents: contents.counter(),
+            strata,
+            key: Vec::new(),
+        },
         events: EventLog::new(analysis, &question_cells, &options.fail_on),
         provenance: Provenance::default(),
     };
@@ -80,7 +92,19 @@ pub fn follow(analysis: &Analysis, options: &TrendOptions) -> Result<Trend> {
         events.add(worker.events.summary);
         provenance.add(worker.provenance);
     }
-    let changes = changes.into_runs()?;
+    let (changes, days) =
+        (changes.into_runs()?, (0..periods.count()).map(|it| periods.first_day(it).to_string()).collect::<Vec<_>>());
+    output.fill(|rows| {
+        contents.each_class(days.len(), |it, counts| {
+            rows.push(&DistributionTrendRow { period: days[it].as_str().into(), counts })
+        });
+        contents.each_pattern(days.len(), |it, counts| {
+            rows.push(&PatternTrendRow { period: days[it].as_str().into(), counts })
+        })?;
+        contents.each_template(days.len(), &question_cells, |it, counts| {
+            rows.push(&TemplateTrendRow { period: days[it].as_str().into(), counts })
+        })
+    })?;
     Ok(Trend {
         periods: output.fill(|rows| Totals::new(analysis, strata, periods).write(&changes, rows))?,
         events,
@@ -101,8 +125,7 @@ impl SiteAnalysis for Worker<'_> {
 /// What is remembered of a host on the way through its history.
 #[derive(Default)]
 struct Memory {
-    /// The answer under which it is counted, with the finding about its Content-Type.
-    counted: Option<(Evaluated, Option<Finding>)>,
+    counted: Option<Counted>,
     /// Its newest known answer, and when that was last seen.
     known: Option<(Evaluated, Option<Time>)>,
     /// Its newest answer that was not doubtful.
@@ -118,7 +141,7 @@ impl Worker<'_> {
 
     fn follow_host(&mut self, site: &Site, subject: Subject, rows: &mut RowBuffers) {
         let (history, mut memory, mut has_tie) = (&site.histories[0], Memory::default(), false);
-        let membership = &Membership::of(subject.listed.map_or(&[], |(_, rows)| rows), self.strata);
+        let membership = &Membership::of(site.prefix, subject.listed.map_or(&[], |(_, rows)| rows), self.strata);
         let mut timeline = Timeline::new(history, subject.candidates, self.periods);
         while let Some(stop) = timeline.next(&mut self.evaluator) {
             match stop {
@@ -126,20 +149,23 @@ impl Worker<'_> {
                 Stop::Period(_, None) if subject.listed.is_none() => {}
                 Stop::Period(period, chosen) => {
                     let evaluation = evaluate(history, chosen.as_ref(), &mut self.evaluator);
-                    let header = chosen
-                        .as_ref()
-                        .and_then(|it| it.resolution.file.ok())
-                        .and_then(|file| evaluation.header_finding(file.content_type));
-                    if !memory
-                        .counted
-                        .as_ref()
-                        .is_some_and(|(old, old_header)| old.is_same(&evaluation) && *old_header == header)
+                    let file = chosen.as_ref().and_then(|it| it.resolution.file.ok());
+                    // A capture always brings a stop at the end of its period.
+                    if subject
+                        .candidates
+                        .origins(history)
+                        .any(|origin| self.has_capture_in(period, history.captures(origin)))
                     {
-                        self.changes.count_host(period, &evaluation, header, membership, 1);
+                        self.changes.count_fresh(period, &evaluation, membership);
+                    }
+                    let header = file.and_then(|file| evaluation.header_finding(file.content_type));
+                    let counted = Counted { evaluation, size: file.map(|file| file.size), header };
+                    if memory.counted.as_ref() != Some(&counted) {
+                        self.changes.count_host(period, &counted, membership, 1);
                         memory
                             .counted
-                            .replace((evaluation, header))
-                            .inspect(|(old, header)| self.changes.count_host(period, old, *header, membership, -1));
+                            .replace(counted)
+                            .inspect(|old| self.changes.count_host(period, old, membership, -1));
                     }
                     self.provenance.add(Provenance {
                         span: chosen.and_then(|it| it.resolution.hop_times),
@@ -153,11 +179,12 @@ impl Worker<'_> {
             }
         }
         self.provenance.ties += u64::from(has_tie);
-        let captures = subject.candidates.origins(history).flat_map(|origin| history.captures(origin));
-        let mut fresh: Vec<_> = captures.filter_map(|capture| self.periods.holding(capture.sighting.time)).collect();
-        fresh.sort_unstable();
-        fresh.dedup();
-        fresh.into_iter().for_each(|period| self.changes.count_fresh(period, membership));
+    }
+
+    fn has_capture_in(&self, period: usize, captures: &[StoredCapture]) -> bool {
+        let until_its_end =
+            &captures[..captures.partition_point(|it| it.sighting.time <= self.periods.last_moment(period))];
+        until_its_end.last().is_some_and(|last| last.sighting.time >= self.periods.first_moment(period))
     }
 
     fn compare_with_last(

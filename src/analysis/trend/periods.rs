@@ -58,6 +58,10 @@ impl Periods {
         time::date_of(self.0[period])
     }
 
+    pub fn first_moment(&self, period: usize) -> Time {
+        self.0[period]
+    }
+
     pub fn last_moment(&self, period: usize) -> Time {
         self.0[period + 1] - 1
     }
@@ -65,9 +69,5 @@ impl Periods {
     /// Returns the number of periods that have ended before `time`.
     pub fn ended_before(&self, time: Time) -> usize {
         self.0[1..].partition_point(|&next_start| next_start <= time)
-    }
-
-    pub fn holding(&self, time: Time) -> Option<usize> {
-        Some(self.ended_before(time)).filter(|&period| time >= self.0[0] && period < self.count())
     }
 }

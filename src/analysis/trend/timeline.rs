@@ -74,7 +74,7 @@ impl<'t, 'a> Timeline<'t, 'a> {
 
     /// No capture falls before the end of the period `next_change`, so until then only age can change the answer.
     fn stop_at_period(&mut self, next_change: usize, evaluator: &mut Evaluator) -> Stop<'a> {
-        let (timeframe, period) = (&self.history.linked.corpus.timeframe, self.period);
+        let (timeframe, period) = (&self.history.corpus.timeframe, self.period);
         let now = self.periods.last_moment(period).min(timeframe.as_of.unwrap_or(Time::MAX));
         let answer = |cursor: &Cursor<'a>| {
             cursor.known.as_ref().filter(|_| timeframe.uses_last_known).or(cursor.newest.as_ref()).cloned()

@@ -11,13 +11,15 @@ use jiff::civil::Date;
 use super::periods::Periods;
 use crate::{
     analysis::{
-        Analysis, Strata, Tally,
+        Analysis, Strata, Stratum,
+        contents::ContentCounter,
         strata::Membership,
         summaries::{Summary, violation_counts},
         tally::{self, count_profile, push_profile},
     },
     corpus::Outcome,
-    evaluate::Evaluation,
+    error::usage,
+    evaluate::{Evaluated, Evaluation},
     robots::Key,
     sort::{Counter, Fields, Runs, each_total},
     tables::{
@@ -36,9 +38,26 @@ const VIOLATION: u8 = 1;
 const SIGNAL: u8 = 2;
 const FRESH: u8 = 3;
 
+/// The answer under which a host is counted.
+pub(super) struct Counted {
+    pub evaluation: Evaluated,
+    /// The size of its file, if it has one.
+    pub size: Option<u32>,
+    /// The finding about its Content-Type.
+    pub header: Option<Finding>,
+}
+
+impl PartialEq for Counted {
+    fn eq(&self, other: &Self) -> bool {
+        self.evaluation.is_same(&other.evaluation) && (self.size, self.header) == (other.size, other.header)
+    }
+}
+
 /// One worker's changes.
 pub(super) struct Changes<'a> {
     pub counter: Counter<'a, { tally::COUNTS }>,
+    pub contents: ContentCounter<'a>,
+    pub strata: &'a Strata,
     pub key: Vec<u8>,
 }
 
@@ -59,13 +78,16 @@ impl Changes<'_> {
     pub fn count_host(
         &mut self,
         period: usize,
-        evaluation: &Evaluation,
-        header: Option<Finding>,
+        Counted { evaluation, size, header }: &Counted,
         membership: &Membership,
         sign: i64,
     ) {
-        push_profile(evaluation, membership, self.key(period, PROFILE));
-        self.counter.add(&self.key, |counts| count_profile(counts, membership.weight_units, sign));
+        self.key(period, PROFILE);
+        self.strata.each_of(membership, evaluation, &mut self.key, |key| {
+            push_profile(evaluation, key);
+            self.counter.add(key, |counts| count_profile(counts, membership.weight_units, sign));
+        });
+        size.inspect(|&size| self.contents.count(period, evaluation, size, sign));
         for (first, count) in header.map(|finding| (finding, 1)).iter().chain(&evaluation.violations) {
             self.key(period, VIOLATION).push(first.violation as u8);
             self.add(sign, sign * *count as i64);
@@ -84,11 +106,10 @@ impl Changes<'_> {
         }
     }
 
-    pub fn count_fresh(&mut self, period: usize, membership: &Membership) {
-        for stratum in [0].iter().chain(&membership.strata) {
-            self.key(period, FRESH).extend(stratum.to_be_bytes());
-            self.add(1, 0);
-        }
+    pub fn count_fresh(&mut self, period: usize, evaluation: &Evaluation, membership: &Membership) {
+        self.key(period, FRESH);
+        self.strata
+            .each_of(membership, evaluation, &mut self.key, |key| self.counter.add(key, |counts| counts[0] += 1));
     }
 }
 
@@ -113,18 +134,19 @@ pub(super) struct Totals<'a> {
     analysis: &'a Analysis<'a>,
     strata: &'a Strata,
     periods: &'a Periods,
-    tally: Tally,
+    /// The counts of each stratum by its key, and its hosts that are fresh.
+    tally: BTreeMap<Vec<u8>, (Stratum, u64)>,
     violations: Vec<[u64; 2]>,
     signals: BTreeMap<Vec<u8>, u64>,
-    fresh: Vec<u64>,
+
     written: Vec<PeriodCounts>,
 }
 
 impl<'a> Totals<'a> {
     pub fn new(analysis: &'a Analysis<'a>, strata: &'a Strata, periods: &'a Periods) -> Self {
-        let (tally, violations, fresh) =
-            (Tally::new(strata), vec![[0; 2]; Violation::ALL.len()], vec![0; strata.names.len()]);
-        Self { analysis, strata, periods, tally, violations, signals: BTreeMap::new(), fresh, written: Vec::new() }
+        let tally = strata.fixed_keys().map(|key| (key.into(), Default::default())).collect();
+        let violations = vec![[0; 2]; Violation::ALL.len()];
+        Self { analysis, strata, periods, tally, violations, signals: BTreeMap::new(), written: Vec::new() }
     }
 
     pub fn write(mut self, changes: &Runs, rows: &mut RowBuffers) -> Result<Vec<PeriodCounts>> {
@@ -133,13 +155,17 @@ impl<'a> Totals<'a> {
             self.write_until(u32::from_be_bytes(key.array()) as usize, rows);
             let add = |total: &mut u64, part: u64| *total = total.wrapping_add(part);
             match key.array() {
-                [PROFILE] => self.tally.add_profile(key.0, counts, self.strata, self.analysis.questions),
+                [PROFILE] => {
+                    let ((key, profile), strata, questions) =
+                        (Strata::split_key(key.0), self.strata, self.analysis.questions);
+                    self.stratum(key)?.0.add_profile(profile, counts, strata, questions);
+                }
                 [VIOLATION] => self.violations[usize::from(key.0[0])]
                     .iter_mut()
                     .zip(counts)
                     .for_each(|(total, part)| add(total, part)),
                 [SIGNAL] => add(self.signals.entry(key.0.into()).or_default(), counts[0]),
-                _ => self.fresh[usize::from(u16::from_be_bytes(key.array()))] = counts[0],
+                _ => self.stratum(key.0)?.1 = counts[0],
             }
             Ok(())
         })?;
@@ -147,10 +173,24 @@ impl<'a> Totals<'a> {
         Ok(self.written)
     }
 
+    /// A trend holds all strata at once, since each period starts from the one before.
+    fn stratum(&mut self, key: &[u8]) -> Result<&mut (Stratum, u64)> {
+        let (count, size) = (self.tally.len(), Stratum::size(self.strata, self.analysis.questions));
+        self.strata.check_count(count)?;
+        if count > 10 && count * size > self.analysis.output.runtime.memory / 2 {
+            return Err(usage!("a trend of more than {} strata with these agents needs more --memory", count - 1));
+        }
+        Ok(self.tally.entry(key.into()).or_default())
+    }
+
+    fn all(&self) -> &(Stratum, u64) {
+        &self.tally[&[0, 0, 0][..]]
+    }
+
     fn write_until(&mut self, end: usize, rows: &mut RowBuffers) {
         while self.written.len() < end {
-            let (first_day, all, questions) =
-                (self.periods.first_day(self.written.len()), &self.tally.strata[0], self.analysis.questions);
+            let (first_day, &(ref all, fresh), questions) =
+                (self.periods.first_day(self.written.len()), self.all(), self.analysis.questions);
             self.write_period(first_day.to_string().as_str().into(), rows);
             let blocked = |question| {
                 let counts = all.agent(question);
@@ -162,20 +202,23 @@ impl<'a> Totals<'a> {
             };
             let agents =
                 (0..questions.count()).step_by(questions.dialects.len()).take(MOST_CHARTED).map(blocked).collect();
-            self.written.push(PeriodCounts { first_day, hosts: all.all.hosts(), fresh: self.fresh[0], agents });
-            self.fresh.fill(0);
+            self.written.push(PeriodCounts { first_day, hosts: all.all.hosts(), fresh, agents });
+            self.tally.values_mut().for_each(|(_, fresh)| *fresh = 0);
         }
     }
 
     fn write_period(&self, period: Word, rows: &mut RowBuffers) {
-        for ((name, stratum), &fresh) in self.strata.names.iter().zip(&self.tally.strata).zip(&self.fresh) {
+        for (key, &(ref stratum, fresh)) in
+            self.tally.iter().filter(|(key, it)| it.0.all.hosts() > 0 || self.strata.is_fixed(key))
+        {
+            let name = &self.strata.name(key);
             let summary = Summary { name, stratum, strata: self.strata, questions: self.analysis.questions };
             summary.agents().for_each(|counts| rows.push(&TrendRow { period, counts, fresh }));
             summary.sets().for_each(|counts| rows.push(&SetTrendRow { period, counts }));
             summary.outcomes().for_each(|counts| rows.push(&OutcomeTrendRow { period, counts }));
         }
         let files = [Outcome::Rules, Outcome::NoRules, Outcome::Html]
-            .map(|outcome| self.tally.strata[0].outcomes[outcome as usize].hosts());
+            .map(|outcome| self.all().0.outcomes[outcome as usize].hosts());
         for (&violation, &[hosts, occurrences]) in Violation::ALL.iter().zip(&self.violations) {
             rows.push(&ViolationTrendRow {
                 period,

@@ -34,7 +34,7 @@ pub enum Split {
 }
 
 impl Syntax {
-    fn terminator(self) -> u8 {
+    pub fn terminator(self) -> u8 {
         match self {
             Self::Lines(terminator) | Self::JsonLines(terminator) | Self::Csv(csv::Layout { terminator, .. }) => {
                 terminator
@@ -90,6 +90,20 @@ impl Chunk {
 pub fn chunks(stream: &mut Stream, syntax: Syntax, first_line: u64) -> impl Iterator<Item = Chunk> {
     let mut chunker = Chunker { stream, syntax, line: first_line };
     std::iter::from_fn(move || chunker.next())
+}
+
+/// Visits each line with its line end, on this thread. Of a line that is too long to be a row, it visits only the start.
+pub fn each_line(
+    stream: &mut Stream,
+    terminator: u8,
+    mut visit: impl FnMut(&[u8]) -> anyhow::Result<()>,
+) -> anyhow::Result<()> {
+    for chunk in chunks(stream, Syntax::Lines(terminator), 1) {
+        for (_, start, line) in chunk.lines() {
+            visit(&chunk.bytes[start..chunk.bytes.len().min(start + line.len() + 1)])?;
+        }
+    }
+    Ok(())
 }
 
 struct Chunker<'s, 'a> {

@@ -6,9 +6,9 @@ pub mod json;
 mod parquet;
 mod row;
 
-pub use chunks::Syntax;
 use chunks::{Chunk, chunks};
-pub use parquet::ParquetTable;
+pub use chunks::{Syntax, each_line};
+pub use parquet::{ParquetTable, distinct_values, guarded};
 pub use row::{Cell, Content, Row, Values, is_same_name, trim};
 
 use super::{Place, Stream, stream::Halt};
@@ -43,16 +43,16 @@ impl RowReader<'_> {
     /// Only the columns at the indices in `wanted` are sure to be read.
     pub fn each_row<V: FnMut(&Row) -> RowResult>(self, wanted: &[usize], visitor: impl Fn() -> V + Sync) {
         match self {
-            Self::Text(table) => table.each_row(visitor),
+            Self::Text(table) => table.each_row(wanted, visitor),
             Self::Parquet(table, place) => table.each_row(wanted, &place, visitor),
         }
     }
 }
 
 impl TextTable<'_> {
-    fn each_row<V: FnMut(&Row) -> RowResult>(self, visitor: impl Fn() -> V + Sync) {
+    fn each_row<V: FnMut(&Row) -> RowResult>(self, wanted: &[usize], visitor: impl Fn() -> V + Sync) {
         let Self { mut stream, syntax, first_line, names } = self;
-        let (place, keys, mut last_byte) = (stream.place.clone(), json::Keys::new(&names), None);
+        let (place, keys, mut last_byte) = (stream.place.clone(), json::Keys::new(&names).only(wanted), None);
         let chunks = chunks(&mut stream, syntax, first_line).inspect(|chunk| {
             last_byte = chunk.bytes.trim_ascii_end().last().filter(|_| chunk.fault.is_none()).copied();
         });

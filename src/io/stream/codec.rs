@@ -1,5 +1,7 @@
 //! The four compression formats behind one step-by-step interface.
 
+use std::io::Read;
+
 use anyhow::Result;
 use zstd::stream::raw::{InBuffer, Operation, OutBuffer};
 
@@ -9,6 +11,14 @@ pub enum Compression {
     Zstd,
     Xz,
     Bzip2,
+}
+
+/// How hard a compressor tries.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Effort {
+    Quick,
+    /// The result is as small as the defaults of other tools make it.
+    Usual,
 }
 
 impl Compression {
@@ -27,6 +37,31 @@ impl Compression {
     /// What to search for after damage.
     pub fn magic(self) -> &'static [u8] {
         [&b"\x1F\x8B\x08"[..], b"\x28\xB5\x2F\xFD", b"\xFD7zXZ\0", b"BZh"][self as usize]
+    }
+
+    /// Returns `bytes` as one member. Readers take several members in a row for one stream.
+    pub fn compress(self, bytes: &[u8], effort: Effort) -> Result<Vec<u8>> {
+        let (mut out, is_quick) = (Vec::new(), effort == Effort::Quick);
+        match self {
+            Self::Gzip => {
+                let level = libdeflater::CompressionLvl::new(if is_quick { 1 } else { 7 }).unwrap_or_default();
+                let mut compressor = libdeflater::Compressor::new(level);
+                out = vec![0; compressor.gzip_compress_bound(bytes.len())];
+                let length = compressor.gzip_compress(bytes, &mut out)?;
+                out.truncate(length);
+            }
+            Self::Zstd => {
+                let mut compressor = zstd::bulk::Compressor::new(if is_quick { 1 } else { 3 })?;
+                compressor.include_checksum(true)?;
+                out = compressor.compress(bytes)?;
+            }
+            // A higher preset would need more memory than one thread has.
+            Self::Xz => _ = liblzma::bufread::XzEncoder::new(bytes, 2).read_to_end(&mut out)?,
+            Self::Bzip2 => {
+                _ = bzip2::bufread::BzEncoder::new(bytes, bzip2::Compression::best()).read_to_end(&mut out)?
+            }
+        }
+        Ok(out)
     }
 
     pub(super) fn member_name(self) -> &'static str {

@@ -11,7 +11,7 @@ use std::{
     sync::atomic::Ordering::Relaxed,
 };
 
-pub use codec::Compression;
+pub use codec::{Compression, Effort};
 pub use libdeflate::Inflater;
 use members::Members;
 
@@ -99,9 +99,14 @@ impl<'a> Stream<'a> {
                 self.consume(length);
                 self
             }
-            Some(_) => {
+            Some((encoding, length)) => {
+                self.consume(length);
                 let place = self.place.clone();
-                Self::new(encoding_rs_io::DecodeReaderBytes::new(self), 0, place)
+                Self::new(
+                    encoding_rs_io::DecodeReaderBytesBuilder::new().encoding(Some(encoding)).build(self),
+                    0,
+                    place,
+                )
             }
         }
     }
@@ -163,7 +168,8 @@ impl<'a> Stream<'a> {
                 // Many inputs are tiny, so reads start small.
                 let size = (end as usize).saturating_mul(4).clamp(4 << 10, LARGEST_READ);
                 self.buffer.reserve(size);
-                match reader.take(size as u64).read_to_end(&mut self.buffer) {
+                let go_on = self.place.runtime().progress.check_cancelled();
+                match go_on.and_then(|()| reader.take(size as u64).read_to_end(&mut self.buffer)) {
                     Ok(read) => self.halt = (read < size).then_some(Halt::End),
                     Err(error) => {
                         if !is_reported(&error) {

@@ -21,7 +21,7 @@ const DEEPEST: usize = 8;
 /// The keys to look for, each with the index of its cell.
 pub struct Keys {
     indices: HashMap<Vec<u8>, usize>,
-    width: usize,
+    is_wanted: Vec<bool>,
     has_nested: bool,
 }
 
@@ -30,7 +30,14 @@ impl Keys {
         let numbered = || names.iter().map(String::as_bytes).zip(0..names.len()).rev();
         let loose = numbered().map(|(name, index)| (name_letters(name).collect(), index));
         let indices = loose.chain(numbered().map(|(name, index)| (name.to_vec(), index))).collect();
-        Self { indices, width: names.len(), has_nested: names.iter().any(|name| name.contains('.')) }
+        Self { indices, is_wanted: vec![true; names.len()], has_nested: names.iter().any(|name| name.contains('.')) }
+    }
+
+    /// Passes over the values of all keys but those with these indices.
+    pub fn only(self, wanted: &[usize]) -> Self {
+        let mut is_wanted = vec![false; self.is_wanted.len()];
+        is_wanted.iter_mut().enumerate().for_each(|(index, it)| *it = wanted.contains(&index));
+        Self { is_wanted, ..self }
     }
 
     #[inline]
@@ -41,7 +48,7 @@ impl Keys {
 
 /// Reads one object into `values`, which gets a cell for each of `keys`.
 pub fn read_object(text: &[u8], keys: &Keys, values: &mut Values) -> Result<(), Fault> {
-    values.reset(keys.width);
+    values.reset(keys.is_wanted.len());
     let mut parser = Parser { text, at: 0 };
     parser.object(b"", &mut |parser, path| {
         let is_object = parser.peek()? == b'{';
@@ -53,8 +60,8 @@ pub fn read_object(text: &[u8], keys: &Keys, values: &mut Values) -> Result<(), 
         };
         match keys.find(path) {
             _ if is_object && keys.has_nested && nested(path) => return Ok(true),
-            Some(index) => parser.cell(values, index)?,
-            None => _ = parser.value()?,
+            Some(index) if keys.is_wanted[index] => parser.cell(values, index)?,
+            _ => _ = parser.value()?,
         }
         Ok(false)
     })?;

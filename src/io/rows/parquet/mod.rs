@@ -12,8 +12,9 @@ use std::{
 
 use anyhow::{Result, anyhow};
 use column::Column;
+use page_header::{PageHeader, PageKind};
 use parquet::file::{
-    metadata::{ParquetMetaData, ParquetMetaDataReader, RowGroupMetaData},
+    metadata::{ColumnChunkMetaData, ParquetMetaData, ParquetMetaDataReader, RowGroupMetaData},
     reader::{ChunkReader, Length},
 };
 
@@ -24,15 +25,21 @@ use crate::{
 };
 
 pub struct ParquetTable {
-    file: Arc<FileCursor>,
-    metadata: ParquetMetaData,
+    pub file: Arc<FileCursor>,
+    pub metadata: ParquetMetaData,
     /// The name of each leaf column. A field of a struct follows a dot.
     pub names: Vec<String>,
 }
 
 /// The Parquet library panics on some corrupt files, which to us are damage like any other.
-fn guarded<T>(read: impl FnOnce() -> Result<T>) -> Result<T> {
+pub fn guarded<T>(read: impl FnOnce() -> Result<T>) -> Result<T> {
     catch_panic(read).unwrap_or_else(|| Err(anyhow!("its structure is invalid or not supported")))
+}
+
+/// Returns the number of values in the dictionary of a column chunk, if it has one.
+pub fn distinct_values(file: &FileCursor, chunk: &ColumnChunkMetaData) -> Option<u32> {
+    let header = PageHeader::read(&mut BufReader::with_capacity(64, file.at(chunk.byte_range().0))).ok()?;
+    (header.kind == PageKind::Dictionary).then_some(header.values)
 }
 
 impl ParquetTable {

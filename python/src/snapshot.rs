@@ -1,0 +1,156 @@
+//! Lookups in a snapshot.
+
+use std::{
+    path::PathBuf,
+    sync::{
+        Arc, Mutex, PoisonError,
+        atomic::{AtomicU64, Ordering::Relaxed},
+    },
+    time::Duration,
+};
+
+use pyo3::{
+    prelude::*,
+    pybacked::{PyBackedBytes, PyBackedStr},
+    types::{PyBytes, PyList, PyString},
+};
+use robocensus::{
+    KeepOptions, SnapshotOptions,
+    embedding::{self, ArrowColumn},
+};
+
+use crate::{UsageError, choice, exception, urls};
+
+/// How many times this process is a fork of the one that imported the module.
+static FORKS: AtomicU64 = AtomicU64::new(0);
+
+/// Python calls this in the child of a fork, where the workers of every open snapshot are gone.
+#[pyfunction]
+pub fn forget_threads() {
+    FORKS.fetch_add(1, Relaxed);
+}
+
+#[pyclass(frozen, subclass, module = "robocensus._native")]
+pub struct Snapshot {
+    path: PathBuf,
+    options: SnapshotOptions,
+    /// The snapshot, and the number of forks when it was opened. It is locked only under the GIL, so never during a fork.
+    opened: Mutex<(Arc<robocensus::Snapshot>, u64)>,
+}
+
+/// The number of distinct rows, each of their columns as its name, its kind and its buffers, and the row of each URL.
+type Rows<'py> = (usize, Vec<(String, &'static str, Vec<Bound<'py, PyBytes>>)>, Bound<'py, PyBytes>);
+
+fn parsed<T>(option: &str, text: Option<&str>, parse: fn(&str) -> Result<T, &'static str>) -> PyResult<Option<T>> {
+    let parse =
+        |text| parse(text).map_err(|fault| UsageError::new_err(format!("{option} cannot be {text:?}: {fault}")));
+    text.map(parse).transpose()
+}
+
+impl Snapshot {
+    fn open(py: Python, path: &PathBuf, options: &SnapshotOptions) -> PyResult<(Arc<robocensus::Snapshot>, u64)> {
+        let snapshot = py.detach(|| robocensus::Snapshot::open_with(path, options.clone())).map_err(exception)?;
+        Ok((snapshot.into(), FORKS.load(Relaxed)))
+    }
+
+    #[inline]
+    fn current(&self, py: Python) -> PyResult<Arc<robocensus::Snapshot>> {
+        let lock = || self.opened.lock().unwrap_or_else(PoisonError::into_inner);
+        let (snapshot, forks) = lock().clone();
+        if forks == FORKS.load(Relaxed) {
+            return Ok(snapshot);
+        }
+        // Its locks may be held by threads that no longer exist, so it must not even be dropped.
+        std::mem::forget(snapshot);
+        let reopened = Self::open(py, &self.path, &self.options)?;
+        *lock() = reopened.clone();
+        Ok(reopened.0)
+    }
+
+    fn rows<'py>(
+        &self,
+        py: Python<'py>,
+        urls: &[impl AsRef<[u8]> + Sync],
+        agents: &[String],
+        keep: Option<KeepOptions>,
+    ) -> PyResult<Rows<'py>> {
+        let snapshot = self.current(py)?;
+        let bytes = |indices: &[u32]| indices.iter().flat_map(|index| index.to_ne_bytes()).collect::<Vec<_>>();
+        let answer = || match keep {
+            None => snapshot.check(urls, agents).map(|it| (it.distinct_rows(), bytes(it.row_indices()))),
+            Some(options) => {
+                snapshot.keep(urls, agents, options).map(|it| (it.distinct_rows(), bytes(it.row_indices())))
+            }
+        };
+        let ((count, columns), indices) = py.detach(answer).map_err(exception)?;
+        let column = |ArrowColumn { name, kind, buffers }| {
+            (name, kind, buffers.into_iter().map(|it| PyBytes::new(py, &it)).collect())
+        };
+        Ok((count, columns.into_iter().map(column).collect(), PyBytes::new(py, &indices)))
+    }
+}
+
+impl Drop for Snapshot {
+    fn drop(&mut self) {
+        let (snapshot, forks) = self.opened.get_mut().unwrap_or_else(PoisonError::into_inner);
+        if *forks != FORKS.load(Relaxed) {
+            std::mem::forget(snapshot.clone());
+        }
+    }
+}
+
+/// The dialect, `per`, `as_of`, `max_age`, `last_known` and `memory`.
+type Options = (String, Option<String>, Option<String>, Option<String>, bool, Option<String>);
+
+#[pymethods]
+impl Snapshot {
+    #[new]
+    fn new(py: Python, path: PathBuf, options: Options) -> PyResult<Self> {
+        let (dialect, per, as_of, max_age, last_known, memory) = options;
+        let options = SnapshotOptions {
+            dialect: crate::dialect(&dialect)?,
+            per: per.map(|name| choice("per", &name, "origin, host or site")).transpose()?,
+            as_of: parsed("as_of", as_of.as_deref(), embedding::parse_end)?.and_then(embedding::to_system),
+            max_age: parsed("max_age", max_age.as_deref(), embedding::parse_duration)?
+                .map(|age| Duration::from_micros(age as u64)),
+            last_known,
+            memory: parsed("memory", memory.as_deref(), embedding::parse_size)?,
+        };
+        Ok(Self { opened: Self::open(py, &path, &options)?.into(), path, options })
+    }
+
+    /// Whether all the agents may fetch the URL: True, False, or None if that is unknown.
+    ///
+    /// The agents are a name, a set such as "@training", or a list of those.
+    fn can_fetch(&self, py: Python, url: &Bound<PyAny>, agents: &Bound<PyAny>) -> PyResult<Option<bool>> {
+        let (snapshot, url) = (self.current(py)?, url.extract::<&str>().unwrap_or_default());
+        let answer = |agents: &[PyBackedStr]| match snapshot.can_fetch_at_once(url, agents) {
+            Some(answer) => Ok(answer),
+            None => py.detach(|| snapshot.can_fetch(url, agents)).map_err(exception),
+        };
+        if agents.is_instance_of::<PyString>() {
+            return answer(&[agents.extract()?]);
+        }
+        answer(&agents.try_iter()?.map(|agent| agent?.extract()).collect::<PyResult<Vec<_>>>()?)
+    }
+
+    /// `urls` is a list, or a tuple of Arrow chunks. `keep` holds the options `use` and `unknown`, if the URLs are a data set's.
+    fn _answer<'py>(
+        &self,
+        urls: &Bound<'py, PyAny>,
+        agents: Vec<String>,
+        keep: Option<(Option<String>, String)>,
+    ) -> PyResult<Rows<'py>> {
+        let keep = keep.map(|(name, unknown)| {
+            let intended_use = name.map(|name| choice("use", &name, "train, ai-input, search or none")).transpose()?;
+            PyResult::Ok(KeepOptions { intended_use, unknown: choice("unknown", &unknown, "remove or keep")? })
+        });
+        match urls.cast::<PyList>() {
+            Ok(list) => self.rows(urls.py(), &urls::of_list(list), &agents, keep.transpose()?),
+            Err(_) => {
+                let chunks: Vec<(PyBackedBytes, PyBackedBytes)> = urls.extract()?;
+                self.rows(urls.py(), &urls::of_arrow(&chunks), &agents, keep.transpose()?)
+            }
+        }
+    }
+}

@@ -1,0 +1,89 @@
+//! Tells what wrote a file, by the marks in `generators.csv`.
+//!
+//! Each row names a generator and some lines, separated by `|`. The first row whose lines are all in a file decides.
+
+use std::sync::LazyLock;
+
+use crate::robots::{Key, LineKind, Tokens};
+
+/// The number of a row of the table, counted from 1, or 0 for a file that has no marks.
+#[derive(Clone, Copy, Default, PartialEq)]
+pub struct Generator(pub u8);
+
+impl Generator {
+    /// The name is empty where none is known.
+    pub fn name(self) -> &'static str {
+        usize::from(self.0).checked_sub(1).map_or("", |row| TABLE.rows[row].0)
+    }
+}
+
+struct Table {
+    /// Each has a name, the first row with that name, and one bit for each of its marks.
+    rows: Vec<(&'static str, Generator, u64)>,
+    /// For each length of text, the marks that have it: a key, the text and a bit. A comment has the key `Unknown`.
+    by_length: Vec<Vec<(Key, Vec<u8>, u64)>>,
+}
+
+static TABLE: LazyLock<Table> = LazyLock::new(|| {
+    let (mut table, mut tokens, mut bit) = (Table { rows: Vec::new(), by_length: Vec::new() }, Tokens::default(), 1);
+    for (name, marks) in include_str!("generators.csv").lines().skip(1).filter_map(|row| row.split_once(',')) {
+        tokens.read(marks.replace('|', "\n").as_bytes(), false);
+        let mut bits = 0;
+        for (_, line) in tokens.lines() {
+            let (key, text) = if let LineKind::Directive(key) = line.kind {
+                (key, tokens.value(line))
+            } else {
+                (Key::Unknown, tokens.whole(line))
+            };
+            table.by_length.resize(table.by_length.len().max(text.len() + 1), Vec::new());
+            table.by_length[text.len()].push((key, text.into(), bit));
+            (bits, bit) = (bits | bit, bit << 1);
+        }
+        let first = table.rows.iter().position(|row| row.0 == name).unwrap_or(table.rows.len());
+        table.rows.push((name, Generator(first as u8 + 1), bits));
+    }
+    table
+});
+
+/// Collects the marks of one file.
+pub(super) struct MarkFinder {
+    table: &'static Table,
+    found: u64,
+}
+
+impl MarkFinder {
+    pub fn new() -> Self {
+        Self { table: &TABLE, found: 0 }
+    }
+
+    #[inline]
+    pub fn see(&mut self, key: Key, text: &[u8]) {
+        for (known_key, known, bit) in self.table.by_length.get(text.len()).into_iter().flatten() {
+            if (*known_key == key) & (known[text.len() / 2] | 0x20 == text[text.len() / 2] | 0x20)
+                && known.eq_ignore_ascii_case(text)
+            {
+                self.found |= bit;
+            }
+        }
+    }
+
+    pub fn generator(&self) -> Generator {
+        let mut rows = self.table.rows.iter().take_while(|_| self.found != 0);
+        rows.find(|(.., bits)| self.found & bits == *bits).map_or(Generator(0), |row| row.1)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn every_row_finds_its_own_marks() {
+        let (mut tokens, rows) = (Tokens::default(), include_str!("generators.csv").lines().skip(1));
+        assert_eq!(rows.clone().count(), TABLE.rows.len());
+        for (name, marks) in rows.map(|row| row.split_once(',').unwrap()) {
+            tokens.read(marks.replace('|', "\r\n").as_bytes(), false);
+            assert_eq!(crate::templates::Template::of(&tokens, &mut Vec::new()).generator.name(), name);
+        }
+    }
+}
