@@ -161,12 +161,11 @@ pub fn head(text: &[u8]) -> u64 {
 #[inline(always)]
 pub fn prefetch<T>(items: &[T]) {
     #[cfg(target_arch = "x86_64")]
-    items
-        .iter()
-        .step_by(64_usize.div_ceil(size_of::<T>()))
-        .take(32)
-        .chain(items.get(1..).and_then(<[T]>::last))
-        .for_each(safe_arch::prefetch_t0);
+    for item in items.chunks(64_usize.div_ceil(size_of::<T>())).take(32) {
+        safe_arch::prefetch_t0(&item[0]);
+    }
+    #[cfg(target_arch = "x86_64")]
+    items.last().inspect(|last| safe_arch::prefetch_t0(*last));
     #[cfg(not(target_arch = "x86_64"))]
     let _ = items;
 }

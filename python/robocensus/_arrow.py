@@ -1,20 +1,20 @@
 """Columns and tables to and from Arrow. It is imported on first use, so that the command starts quickly."""
 
-from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any
 
 import pyarrow as pa
 
+from ._native import Buffer
+
 TYPES = {
-    "text": pa.large_string(),
-    "label": pa.large_string(),
+    "text": pa.string(),
+    "label": pa.string(),
     "integer": pa.int64(),
     "real": pa.float64(),
     "time": pa.timestamp("us", "UTC"),
     "flag": pa.bool_(),
 }
-FILE_TYPES = TYPES | {"text": pa.string(), "label": pa.string()}
 Columns = list[tuple[str, str]]
 
 
@@ -44,18 +44,14 @@ def buffers(chunk: pa.Array) -> tuple[bytes, bytes]:
     return offsets, values.slice(ends[0], ends[-1] - ends[0]).to_pybytes() if values else b""
 
 
-def gather(count: int, columns: list[tuple[str, str, list[bytes]]], indices: bytes) -> pa.Table:
-    """Builds a table that has, for each of the indices, that one of the distinct rows."""
-    arrays = {
-        name: pa.Array.from_buffers(TYPES[kind], count, [pa.py_buffer(part) for part in parts])
-        for name, kind, parts in columns
-    }
-    rows = pa.Array.from_buffers(pa.uint32(), len(indices) // 4, [None, pa.py_buffer(indices)])
-    table = pa.table(arrays).cast(pa.schema((name, FILE_TYPES[kind]) for name, kind, _ in columns))
-    if len(rows) < 100_000:
-        return table.take(rows)
-    with ThreadPoolExecutor(pa.cpu_count()) as threads:
-        return pa.table(list(threads.map(lambda column: column.take(rows), table.columns)), schema=table.schema)
+def table(columns: list[tuple[str, str, list[tuple[int, list[Buffer]]]]]) -> pa.Table:
+    """Builds a table on the buffers of the native half, without copying them."""
+
+    def array(kind: str, rows: int, buffers: list[Buffer]) -> pa.Array:
+        return pa.Array.from_buffers(TYPES[kind], rows, [pa.foreign_buffer(it.address, it.size, it) for it in buffers])
+
+    arrays = [pa.chunked_array([array(kind, *it) for it in chunks], TYPES[kind]) for _, kind, chunks in columns]
+    return pa.Table.from_arrays(arrays, [name for name, _, _ in columns])
 
 
 def read(path: Path, columns: Columns) -> pa.Table:
@@ -64,7 +60,7 @@ def read(path: Path, columns: Columns) -> pa.Table:
 
     if path.suffix == ".parquet":
         return parquet.ParquetFile(path).read()
-    types = {name: FILE_TYPES[kind] for name, kind in columns}
+    types = {name: TYPES[kind] for name, kind in columns}
     return csv.read_csv(
         path,
         parse_options=csv.ParseOptions(newlines_in_values=True),

@@ -78,7 +78,7 @@ class Snapshot(_native.Snapshot):
     def _table(self, urls: object, agents: object, keep: tuple[str | None, str] | None) -> pa.Table:
         from . import _arrow
 
-        return _arrow.gather(*self._answer(_arrow.url_chunks(urls), texts(agents), keep))
+        return _arrow.table(self._answer(_arrow.url_chunks(urls), texts(agents), keep))
 
 
 def _reopen(path: str, options: dict[str, Any]) -> Snapshot:

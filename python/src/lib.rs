@@ -52,7 +52,7 @@ mod _native {
         job::Job,
         robots_txt::RobotsTxt,
         run_command_line,
-        snapshot::{Snapshot, forget_threads},
+        snapshot::{Buffer, Snapshot, forget_threads},
     };
 
     #[pymodule_export]

@@ -12,7 +12,7 @@ use std::{
 use pyo3::{
     prelude::*,
     pybacked::{PyBackedBytes, PyBackedStr},
-    types::{PyBytes, PyList, PyString},
+    types::{PyList, PyString},
 };
 use robocensus::{
     KeepOptions, SnapshotOptions,
@@ -38,8 +38,25 @@ pub struct Snapshot {
     opened: Mutex<(Arc<robocensus::Snapshot>, u64)>,
 }
 
-/// The number of distinct rows, each of their columns as its name, its kind and its buffers, and the row of each URL.
-type Rows<'py> = (usize, Vec<(String, &'static str, Vec<Bound<'py, PyBytes>>)>, Bound<'py, PyBytes>);
+/// Bytes that Arrow reads in place, for as long as it holds this object.
+#[pyclass(frozen, module = "robocensus._native")]
+pub struct Buffer(Vec<u8>);
+
+#[pymethods]
+impl Buffer {
+    #[getter]
+    fn address(&self) -> usize {
+        self.0.as_ptr().expose_provenance()
+    }
+
+    #[getter]
+    fn size(&self) -> usize {
+        self.0.len()
+    }
+}
+
+/// Each column is its name, its kind and its chunks, and each chunk is its number of rows and its buffers.
+type Columns = Vec<(String, &'static str, Vec<(usize, Vec<Buffer>)>)>;
 
 fn parsed<T>(option: &str, text: Option<&str>, parse: fn(&str) -> Result<T, &'static str>) -> PyResult<Option<T>> {
     let parse =
@@ -67,27 +84,40 @@ impl Snapshot {
         Ok(reopened.0)
     }
 
-    fn rows<'py>(
+    fn columns(
         &self,
-        py: Python<'py>,
-        urls: &[impl AsRef<[u8]> + Sync],
+        py: Python,
+        urls: Vec<impl AsRef<[u8]> + Sync>,
         agents: &[String],
         keep: Option<KeepOptions>,
-    ) -> PyResult<Rows<'py>> {
+    ) -> PyResult<Columns> {
         let snapshot = self.current(py)?;
-        let bytes = |indices: &[u32]| indices.iter().flat_map(|index| index.to_ne_bytes()).collect::<Vec<_>>();
-        let answer = || match keep {
-            None => snapshot.check(urls, agents).map(|it| (it.distinct_rows(), bytes(it.row_indices()))),
+        let columns = match keep {
+            None => {
+                let answers = py.detach(|| snapshot.check(&urls, agents)).map_err(exception)?;
+                while_dropping(py, urls, || answers.into_arrow())
+            }
             Some(options) => {
-                snapshot.keep(urls, agents, options).map(|it| (it.distinct_rows(), bytes(it.row_indices())))
+                let answers = py.detach(|| snapshot.keep(&urls, agents, options)).map_err(exception)?;
+                while_dropping(py, urls, || answers.into_arrow())
             }
         };
-        let ((count, columns), indices) = py.detach(answer).map_err(exception)?;
-        let column = |ArrowColumn { name, kind, buffers }| {
-            (name, kind, buffers.into_iter().map(|it| PyBytes::new(py, &it)).collect())
-        };
-        Ok((count, columns.into_iter().map(column).collect(), PyBytes::new(py, &indices)))
+        let chunk = |(rows, buffers): (usize, Vec<_>)| (rows, buffers.into_iter().map(Buffer).collect());
+        let column = |ArrowColumn { name, kind, chunks }| (name, kind, chunks.into_iter().map(chunk).collect());
+        Ok(columns.into_iter().map(column).collect())
     }
+}
+
+/// Letting go of many Python strings takes a while and needs the GIL, so `work` runs on another thread meanwhile.
+fn while_dropping<T: Send>(py: Python, urls: Vec<impl Sized>, work: impl FnOnce() -> T + Send) -> T {
+    if urls.len() < 100_000 {
+        return py.detach(work);
+    }
+    std::thread::scope(|scope| {
+        let worker = scope.spawn(work);
+        drop(urls);
+        py.detach(|| worker.join()).unwrap_or_else(|panic| std::panic::resume_unwind(panic))
+    })
 }
 
 impl Drop for Snapshot {
@@ -135,21 +165,21 @@ impl Snapshot {
     }
 
     /// `urls` is a list, or a tuple of Arrow chunks. `keep` holds the options `use` and `unknown`, if the URLs are a data set's.
-    fn _answer<'py>(
+    fn _answer(
         &self,
-        urls: &Bound<'py, PyAny>,
+        urls: &Bound<PyAny>,
         agents: Vec<String>,
         keep: Option<(Option<String>, String)>,
-    ) -> PyResult<Rows<'py>> {
+    ) -> PyResult<Columns> {
         let keep = keep.map(|(name, unknown)| {
             let intended_use = name.map(|name| choice("use", &name, "train, ai-input, search or none")).transpose()?;
             PyResult::Ok(KeepOptions { intended_use, unknown: choice("unknown", &unknown, "remove or keep")? })
         });
         match urls.cast::<PyList>() {
-            Ok(list) => self.rows(urls.py(), &urls::of_list(list), &agents, keep.transpose()?),
+            Ok(list) => self.columns(urls.py(), urls::of_list(list), &agents, keep.transpose()?),
             Err(_) => {
                 let chunks: Vec<(PyBackedBytes, PyBackedBytes)> = urls.extract()?;
-                self.rows(urls.py(), &urls::of_arrow(&chunks), &agents, keep.transpose()?)
+                self.columns(urls.py(), urls::of_arrow(&chunks), &agents, keep.transpose()?)
             }
         }
     }

@@ -27,8 +27,9 @@ const MOST_ALERTS: usize = 1000;
 #[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
 pub struct EventNote {
     pub time: Reverse<Option<Time>>,
-    pub origin: String,
+    /// At equal times, blocks come before lesser changes.
     pub kind: EventKind,
+    pub origin: String,
     pub questions: Vec<usize>,
     pub old: String,
     pub new: String,

@@ -112,7 +112,8 @@ pub struct Filtered {
 impl<'a> Objections<'a> {
     /// The URL list of `analysis` holds the rows of the data set.
     pub fn find(analysis: &'a Analysis<'a>, options: KeepOptions) -> Result<Self> {
-        let evaluators = analysis.evaluators(TriedPaths::default(), Needs { signals: true, ..Needs::default() });
+        let evaluators = analysis
+            .evaluators(TriedPaths::default(), Needs { signals: true, skips_host_verdicts: true, ..Needs::default() });
         let (sorter, mut provenance) = (Sorter::new(&analysis.output.runtime), Provenance::default());
         let new_worker = || Worker {
             options,

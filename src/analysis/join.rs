@@ -118,7 +118,8 @@ impl<T> Sides<T> {
 
 impl Analysis<'_> {
     pub(super) fn evaluators(&self, paths: TriedPaths, needs: Needs) -> Evaluators {
-        Evaluators::new(self.questions.clone(), paths, needs, self.output.runtime.cache_bytes())
+        let runtime = &self.output.runtime;
+        Evaluators::new(self.questions.clone(), paths, needs, runtime.cache_bytes() / runtime.workers.count())
     }
 
     /// Returns the cells `agent` and `dialect` of each question.
@@ -180,14 +181,17 @@ impl Analysis<'_> {
             self.corpora.iter().map(|linked| SiteHistory::new(&linked.corpus, linked.grouping)).collect::<Vec<_>>(),
             UrlCounts::default(),
         );
+        let mut unfetched = vec![usize::MAX; histories.len()];
         while let Some(first) =
             sides.iter().filter_map(|side| Some(side.first()?.key())).min().filter(|key| !key::is_page(key))
         {
             let prefix = key::prefix(first);
             let (urls, listed) = (take_prefixed(&mut sides.urls, prefix), take_prefixed(&mut sides.hosts, prefix));
             let has_hosts = !self.is_about_urls_only && (self.hosts.is_none() || !listed.is_empty());
-            for (history, [captures, targets]) in histories.iter_mut().zip(&mut sides.corpora) {
-                history.corpus.prefetch(captures);
+            for ((history, [captures, targets]), unfetched) in
+                histories.iter_mut().zip(&mut sides.corpora).zip(&mut unfetched)
+            {
+                history.corpus.prefetch(captures, unfetched);
                 let (captures, targets) = (take_prefixed(captures, prefix), take_prefixed(targets, prefix));
                 if has_hosts || !urls.is_empty() {
                     history.load(prefix, captures, targets);

@@ -2,7 +2,7 @@
 
 use std::sync::{
     Arc,
-    atomic::{AtomicUsize, Ordering::Relaxed},
+    atomic::{AtomicU32, AtomicUsize, Ordering::Relaxed},
 };
 
 use anyhow::Result;
@@ -31,6 +31,8 @@ use crate::{
 
 /// Fewer URLs than this are answered on the caller's thread, through the cache of origins.
 const FEW_URLS: usize = 4096;
+/// URLs lie all over memory, so each is fetched into the processor's cache this many steps before it is needed.
+const LOOK_AHEAD: usize = 8;
 
 /// What one origin says.
 #[derive(Clone)]
@@ -74,8 +76,13 @@ pub struct UrlLookup {
 
 impl UrlLookup {
     pub fn new(lookup: Arc<Lookup>, runtime: &Arc<Runtime>, questions: Questions, per: Per, is_for_data: bool) -> Self {
-        let needs = Needs { signals: is_for_data, ..Needs::default() };
-        let evaluators = Evaluators::new(questions, TriedPaths::default(), needs, runtime.cache_bytes() / 4);
+        let needs = Needs { signals: is_for_data, skips_host_verdicts: true, ..Needs::default() };
+        let evaluators = Evaluators::new(
+            questions,
+            TriedPaths::default(),
+            needs,
+            runtime.cache_bytes() / 4 / runtime.workers.count(),
+        );
         Self {
             lookup,
             runtime: runtime.clone(),
@@ -169,41 +176,46 @@ impl UrlLookup {
             }
             return Ok(all);
         }
-        let parts = self.runtime.workers.pool.install(|| {
-            let mut order: Vec<_> = (0..count).into_par_iter().map(|index| Place::of(url(index), index)).collect();
+        self.runtime.workers.pool.install(|| {
+            let place = |index: usize| {
+                simd::prefetch(url((index + LOOK_AHEAD).min(count - 1)));
+                Place::of(url(index), index)
+            };
+            let mut order: Vec<_> = (0..count).into_par_iter().map(place).collect();
             order.par_sort_unstable_by_key(Place::key);
-            let answer_part = |places: &[Place]| self.answer_sorted(places, &url, &new_judge);
-            order
-                .par_chunks(count.div_ceil(16 * self.runtime.workers.count()))
-                .with_max_len(1)
-                .map(answer_part)
-                .collect::<Result<Vec<_>>>()
-        })?;
-        let mut all = Indexed {
-            distinct: Vec::with_capacity(parts.iter().map(|part| part.0.len()).sum()),
-            indices: vec![0; count],
-        };
-        for (mut distinct, pairs) in parts {
-            pairs.into_iter().for_each(|[url, answer]| all.indices[url as usize] = all.distinct.len() as u32 + answer);
-            all.distinct.append(&mut distinct);
-        }
-        Ok(all)
+            let part_length = count.div_ceil(16 * self.runtime.workers.count());
+            let parts = order.par_chunks_mut(part_length).with_max_len(1);
+            let parts = parts.map(|places| self.answer_sorted(places, &url, &new_judge)).collect::<Result<Vec<_>>>()?;
+            let (mut distinct, mut starts) = (Vec::with_capacity(parts.iter().map(Vec::len).sum()), Vec::new());
+            for mut part in parts {
+                starts.push(distinct.len() as u32);
+                distinct.append(&mut part);
+            }
+            let indices: Vec<_> = (0..count).map(|_| AtomicU32::new(0)).collect();
+            order.par_chunks(part_length).zip(starts).for_each(|(places, start)| {
+                places.iter().for_each(|place| indices[place.index as usize].store(start + place.number, Relaxed));
+            });
+            Ok(Indexed { distinct, indices: indices.into_iter().map(AtomicU32::into_inner).collect() })
+        })
     }
 
+    /// Returns the distinct answers, and leaves in each place the index of its own.
     fn answer_sorted<'u, J: Judge>(
         &self,
-        places: &[Place],
+        places: &mut [Place],
         url: &impl Fn(usize) -> &'u [u8],
         new_judge: &impl Fn(OriginAnswer) -> J,
-    ) -> Result<Part<J::Answer>> {
+    ) -> Result<Vec<J::Answer>> {
         let (mut evaluator, mut records) = (self.evaluators.evaluator(), SiteRecords::default());
-        let (mut distinct, mut pairs, mut known) = (Vec::new(), Vec::with_capacity(places.len()), HashMap::new());
+        let (mut distinct, mut known) = (Vec::new(), HashMap::new());
         let (mut current, mut urls) = (None::<(&[u8], J)>, Vec::new());
-        for places in places.chunks(64) {
-            // URLs lie all over memory. In this tight loop their cache misses overlap.
+        for places in places.chunks_mut(256) {
+            // In this tight loop the cache misses overlap.
             urls.clear();
-            urls.extend(places.iter().map(|place| url(place.index as usize)).inspect(|url| simd::prefetch(url)));
-            for (place, (origin, rest)) in places.iter().zip(urls.iter().map(|url| parts(url))) {
+            urls.extend(places.iter().map(|place| url(place.index as usize)));
+            for (at, place) in places.iter_mut().enumerate() {
+                urls.get(at + LOOK_AHEAD).inspect(|url| simd::prefetch(url));
+                let (origin, rest) = parts(urls[at]);
                 drop(current.take_if(|(last, _)| *last != origin));
                 let judge = match &mut current {
                     Some((_, judge)) => judge,
@@ -212,19 +224,15 @@ impl UrlLookup {
                         &mut current.insert((origin, new_judge(self.look_up(origin, &mut evaluator, &mut records)?))).1
                     }
                 };
-                let answer = *known.entry(judge.try_url(rest)).or_insert_with(|| {
+                place.number = *known.entry(judge.try_url(rest)).or_insert_with(|| {
                     distinct.push(judge.answer());
                     distinct.len() as u32 - 1
                 });
-                pairs.push([place.index, answer]);
             }
         }
-        Ok((distinct, pairs))
+        Ok(distinct)
     }
 }
-
-/// Some distinct answers, and pairs of the index of a URL and the index of its answer.
-type Part<A> = (Vec<A>, Vec<[u32; 2]>);
 
 /// Returns the text of the origin, which is empty if there is none, and what follows it.
 #[inline]
@@ -236,14 +244,15 @@ fn parts(url: &[u8]) -> (&[u8], &[u8]) {
 struct Place {
     /// The first eight bytes of the host.
     site: u64,
-    hash: u32,
+    /// This is a hash of the origin, until the index of the answer takes its room.
+    number: u32,
     index: u32,
 }
 
 impl Place {
     #[inline]
     fn key(&self) -> u128 {
-        u128::from(self.site) << 64 | u128::from(self.hash)
+        u128::from(self.site) << 64 | u128::from(self.number)
     }
 
     #[inline]
@@ -252,7 +261,7 @@ impl Place {
         let host = origin.get("http://".len()..).map_or(origin, |host| host.strip_prefix(b"/").unwrap_or(host));
         Self {
             site: simd::head(host.strip_prefix(b"www.").unwrap_or(host)),
-            hash: xxh3_64(origin) as u32,
+            number: xxh3_64(origin) as u32,
             index: index as u32,
         }
     }

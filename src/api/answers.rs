@@ -6,6 +6,7 @@ use crate::{
     analysis::lookup::{Indexed, Judge, OriginAnswer},
     evaluate::{KeepOptions, OptOutMatcher, Questions, Reason, UrlMatcher},
     robots::Verdict,
+    runtime::Runtime,
     tables::{
         ArrowColumn, Timestamp, arrow_columns,
         schema::{CheckRow, KeepRow},
@@ -50,6 +51,7 @@ pub struct Retention {
 pub struct Answers<A> {
     pub(super) agents: Arc<[String]>,
     pub(super) answers: Indexed<A>,
+    pub(super) runtime: Arc<Runtime>,
 }
 
 impl<A> Answers<A> {
@@ -62,17 +64,11 @@ impl<A> Answers<A> {
     pub fn iter(&self) -> impl ExactSizeIterator<Item = &A> {
         self.answers.indices.iter().map(|&index| &self.answers.distinct[index as usize])
     }
-
-    /// For each URL, the index of its row in `distinct_rows`.
-    #[doc(hidden)]
-    pub fn row_indices(&self) -> &[u32] {
-        &self.answers.indices
-    }
 }
 
 #[doc(hidden)]
 impl Answers<Permission> {
-    pub fn distinct_rows(&self) -> (usize, Vec<ArrowColumn>) {
+    pub fn into_arrow(self) -> Vec<ArrowColumn> {
         let rows = self.answers.distinct.iter().map(|it| CheckRow {
             allowed: it.allowed,
             agent: self.agents[it.agent].as_str().into(),
@@ -82,19 +78,19 @@ impl Answers<Permission> {
             crawl_delay: it.crawl_delay,
             fetched_at: Timestamp(it.fetched_at.map(time::of_system)),
         });
-        (rows.len(), arrow_columns(rows))
+        arrow_columns(rows, &self.answers.indices, &self.runtime.workers)
     }
 }
 
 #[doc(hidden)]
 impl Answers<Retention> {
-    pub fn distinct_rows(&self) -> (usize, Vec<ArrowColumn>) {
+    pub fn into_arrow(self) -> Vec<ArrowColumn> {
         let rows = self.answers.distinct.iter().map(|it| KeepRow {
             keep: it.keep,
             reason: it.reason.name().into(),
             agent: it.agent.map_or("", |agent| &self.agents[agent]).into(),
         });
-        (rows.len(), arrow_columns(rows))
+        arrow_columns(rows, &self.answers.indices, &self.runtime.workers)
     }
 }
 

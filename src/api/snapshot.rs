@@ -160,7 +160,7 @@ impl Snapshot {
             |index| urls[index].as_ref(),
             |it| PermissionJudge::new(it, list.urls.questions()),
         )?;
-        Ok(Answers { agents: list.names.clone(), answers })
+        Ok(Answers { agents: list.names.clone(), answers, runtime: self.io.runtime.clone() })
     }
 
     /// Whether a data set may keep the documents from `urls`, as `filter` decides it.
@@ -176,7 +176,7 @@ impl Snapshot {
             |index| urls[index].as_ref(),
             |it| RetentionJudge::new(it, list.urls.questions(), options),
         )?;
-        Ok(Answers { agents: list.names.clone(), answers })
+        Ok(Answers { agents: list.names.clone(), answers, runtime: self.io.runtime.clone() })
     }
 }
 

@@ -1,13 +1,14 @@
 //! The commands, with their help.
 
-use clap::{CommandFactory, Parser, Subcommand, ValueEnum};
+use clap::{Parser, Subcommand, ValueEnum};
 
 use super::jobs::{DiffArguments, ExplainArguments, FilterArguments, PackArguments, ScanArguments, TrendArguments};
 
 use crate::commands::{Control, Diff, Explain, Filter, Pack, Scan, Summary, Trend};
 
-const STATUSES: &str = "Exit status: 0 all read; 1 failed, no new results; 2 bad usage; \
-    3 results written, but some input was damaged (see errors.csv); 4 results written, and --fail-on found an event; 130 interrupted.";
+pub const STATUSES: &str = "The exit status is 0 if everything was read, 1 if the job failed and left no new results, and 2 if \
+    the command was wrong. It is 3 if results were written although some input was damaged (see errors.csv), 4 if --fail-on \
+    found an event, and 130 if the job was interrupted.";
 
 /// Analyzes corpora of robots.txt files: verdicts for hosts and URLs, and statistics on violations
 #[derive(Parser)]
@@ -25,9 +26,10 @@ pub struct Arguments {
 pub enum Command {
     #[command(flatten)]
     Job(Box<Job>),
-    /// Print a built-in catalogue
+    /// Print the built-in catalogue of crawlers, or the reference of violations, tables or options
     #[command(before_help = "Example:\n  robocensus list agents")]
     List {
+        /// What to print
         catalogue: Catalogue,
         /// Print the violations with their examples and fixes, as Markdown
         #[arg(long)]
@@ -37,7 +39,10 @@ pub enum Command {
     #[command(
         before_help = "Example:\n  robocensus completions bash > ~/.local/share/bash-completion/completions/robocensus"
     )]
-    Completions { shell: clap_complete::Shell },
+    Completions {
+        /// The shell
+        shell: clap_complete::Shell,
+    },
     /// Print the manual page
     #[command(before_help = "Example:\n  robocensus man > robocensus.1")]
     Man,
@@ -56,7 +61,7 @@ pub enum Job {
     #[command(before_help = "Examples:\n  \
         robocensus explain robots.txt /shop/cart --agent GPTBot\n  \
         robocensus explain dump.warc.gz https://example.com/shop/cart --json")]
-    #[command(mut_arg("dialects", |arg| arg.help("rfc9309, google or first-match [default: all, shown where they differ]")))]
+    #[command(mut_arg("dialects", |arg| arg.help("How files are read: rfc9309, google or first-match. By default all three are used, and shown where they differ")))]
     Explain(ExplainArguments),
     /// Turn dumps into a snapshot, which keeps their history and is read faster
     #[command(before_help = "Example:\n  robocensus pack tonight.warc.gz history --out history")]
@@ -93,26 +98,8 @@ impl Job {
 
 #[derive(Clone, Copy, ValueEnum)]
 pub enum Catalogue {
-    Violations,
     Agents,
-}
-
-/// One page with a section for each command.
-pub fn manual() -> std::io::Result<Vec<u8>> {
-    let (mut program, mut page) = (Arguments::command().disable_help_subcommand(true), Vec::new());
-    program.build();
-    let front = clap_mangen::Man::new(program.clone());
-    front.render_title(&mut page)?;
-    front.render_name_section(&mut page)?;
-    front.render_synopsis_section(&mut page)?;
-    for command in program.get_subcommands() {
-        let (man, mut section) = (clap_mangen::Man::new(command.clone()), Vec::new());
-        man.render_synopsis_section(&mut section)?;
-        man.render_description_section(&mut section)?;
-        man.render_options_section(&mut section)?;
-        let section = String::from_utf8_lossy(&section).replace(".SH ", ".SS ");
-        page.extend(format!(".SH \"ROBOCENSUS {}\"\n{section}", command.get_name().to_uppercase()).bytes());
-    }
-    page.extend(format!(".SH \"EXIT STATUS\"\n{STATUSES}\n").bytes());
-    Ok(page)
+    Violations,
+    Tables,
+    Options,
 }

@@ -19,10 +19,10 @@ use crate::{
 
 #[derive(Args)]
 pub struct InputFlags {
-    /// A dump, folder, snapshot, http(s) or s3 URL, or - for standard input
+    /// A dump, a folder of dumps, a snapshot, an http(s) or s3 URL, or - for standard input
     #[arg(value_name = "INPUT")]
     inputs: Vec<OsString>,
-    /// More inputs, one per line
+    /// A file that lists more inputs, one on each line
     #[arg(long, value_name = "FILE")]
     files_from: Option<OsString>,
     /// Put this before each line of --files-from
@@ -39,13 +39,14 @@ impl From<InputFlags> for InputOptions {
 #[derive(Args)]
 #[command(next_help_heading = "Reading dumps")]
 pub struct ReadFlags {
-    /// Say which column of a table has a meaning, as in body=payload; repeatable
+    /// Say which column of a table holds what, as in body=payload. It may be repeated
     #[arg(long = "column", value_name = "MEANING=NAME")]
     columns: Vec<ColumnChoice>,
     /// Say how files are named for their hosts, as in '{date}/{host}.txt'
     #[arg(long, value_name = "PATTERN")]
     name_pattern: Option<NamePattern>,
-    /// Date the captures that have no time of their own
+    /// Give this time to the captures in dumps that have none of their own. With no dump among the inputs, it dates
+    /// those of the snapshots
     #[arg(long, value_name = "TIME", value_parser = values::past_time)]
     fetched_at: Option<Time>,
 }
@@ -59,17 +60,18 @@ impl From<ReadFlags> for ReadOptions {
 #[derive(Args)]
 #[command(next_help_heading = "Who is asking")]
 pub struct AgentFlags {
-    /// Crawler names, or sets such as @ai, @training, @search and @all [default: *, which no file names]
+    /// The crawlers to ask about, by name or as a set such as @ai, @training, @search or @all. The default, *, stands
+    /// for a crawler that no file names
     #[arg(long = "agent", value_name = "NAME,...")]
     names: Vec<String>,
     /// A file of names, one per line, or a CSV like the one that `list agents` prints
     #[arg(long = "agents", value_name = "FILE")]
     file: Option<OsString>,
-    /// rfc9309 (the default), google or first-match; several are compared
+    /// How files are read: rfc9309 (the default), google or first-match. If you give several, they are compared
     #[arg(long = "dialect", value_name = "NAME,...", value_delimiter = ',', value_parser = one_of(Dialect::VARIANTS))]
     #[arg(ignore_case = true, hide_possible_values = true)]
     dialects: Vec<Dialect>,
-    /// What a 401 or 403 means
+    /// What a 401 or 403 answer means for every path of its origin. The standard allows them
     #[arg(long, value_name = "VERDICT", value_parser = one_of(Forbidden::VARIANTS), default_value = "allowed", ignore_case = true)]
     forbidden: Forbidden,
 }
@@ -83,25 +85,27 @@ impl From<AgentFlags> for AgentOptions {
 #[derive(Args)]
 #[command(next_help_heading = "About what")]
 pub struct ListFlags {
-    /// A file or folder of URLs to judge, and of paths to try on every origin; repeatable
+    /// A list, or a folder of lists. Each URL in it is judged by its own origin's file, and each path such as /x is
+    /// tried on every origin. It may be repeated
     #[arg(long, value_name = "FILE")]
     urls: Vec<OsString>,
-    /// The column of --urls that holds them, by name or number; a dot reaches into objects
+    /// The name or number of the column of --urls that holds the URLs. A dot reaches into objects, as in metadata.url
     #[arg(long, value_name = "NAME", requires = "urls")]
     url_column: Option<String>,
-    /// A path to try on every origin; repeatable
+    /// A path to try on every origin. It may be repeated
     #[arg(long = "path", value_name = "PATH")]
     paths: Vec<String>,
-    /// Study only these hosts; the list may have the columns rank, category and weight
+    /// Study only the hosts in this list, with one row for each. The list may have the columns rank, category and
+    /// weight
     #[arg(long, value_name = "FILE")]
     hosts: Option<OsString>,
-    /// The column of --hosts that holds them, by name or number
+    /// The name or number of the column of --hosts that holds the hosts
     #[arg(long, value_name = "NAME", requires = "hosts")]
     host_column: Option<String>,
-    /// The column of --hosts that holds their weights
+    /// The column of --hosts that holds the weights
     #[arg(long, value_name = "NAME", requires = "hosts")]
     weight_column: Option<String>,
-    /// What a row stands for
+    /// Write a row for each origin, for each host, or for each site, which is a host with or without www
     #[arg(long, value_name = "UNIT", value_parser = one_of(Per::VARIANTS), default_value = "origin", ignore_case = true)]
     per: Per,
     /// Repeat the summaries for each value of tld, generator, or a column of --hosts
@@ -149,10 +153,10 @@ pub struct OutputFlags {
     /// The folder for the results, which must be absent, empty or an earlier result
     #[arg(long, short, value_name = "DIR")]
     out: PathBuf,
-    /// How tables are stored
+    /// The format of the tables
     #[arg(long, value_parser = one_of(Format::VARIANTS), default_value = "csv", ignore_case = true)]
     format: Format,
-    /// The order of rows about listed URLs
+    /// Order the rows about listed URLs by host, or as in the list
     #[arg(long, value_parser = one_of(Order::VARIANTS), default_value = "host", ignore_case = true)]
     order: Order,
 }
@@ -166,13 +170,13 @@ impl From<OutputFlags> for OutputOptions {
 #[derive(Args)]
 #[command(next_help_heading = "Running")]
 pub struct ResourceFlags {
-    /// Worker threads [default: all cores]
+    /// The number of worker threads. The default is one for each core
     #[arg(long, value_name = "N", value_parser = value_parser!(u16).range(1..=1024))]
     threads: Option<u16>,
-    /// Past this much memory, work goes to disk [default: 2G]
+    /// Past this much memory, work goes to disk. The default is 2G
     #[arg(long, value_name = "SIZE", value_parser = values::size)]
     memory: Option<usize>,
-    /// Where the work folder goes [default: beside the output]
+    /// Where the work folder goes. By default it is beside --out
     #[arg(long, value_name = "DIR")]
     temp_dir: Option<PathBuf>,
     /// How many downloads run at once

@@ -58,16 +58,17 @@ macro_rules! judging_job {
 pub struct ScanArguments {
     #[command(flatten)]
     inputs: InputFlags,
-    /// Write only these [default: all that apply but findings, sitemaps, host_paths, patterns]
+    /// Write only these tables, and do only the work that they need. By default, all that apply are written except
+    /// findings, sitemaps, host_paths and patterns
     #[arg(long, value_name = "TABLE,...", value_delimiter = ',', value_parser = one_of(&Scan::TABLES), ignore_case = true)]
     tables: Vec<Table>,
-    /// Keep only these rows in urls
+    /// Keep only the rows with these verdicts in the table urls
     #[arg(long, value_name = "VERDICT,...", value_delimiter = ',', value_parser = one_of(UrlVerdict::VARIANTS), ignore_case = true, requires = "urls")]
     only: Vec<UrlVerdict>,
-    /// Add the columns origin and crawl_delay to urls
+    /// Add the columns origin and crawl_delay to the table urls
     #[arg(long, requires = "urls")]
     url_details: bool,
-    /// The seconds between two requests to an origin that states no Crawl-delay
+    /// The seconds that a plan allows between two requests to an origin that states no Crawl-delay
     #[arg(long, value_name = "SECONDS", default_value_t = CensusOptions::default().default_delay, value_parser = values::delay)]
     default_delay: f64,
     #[command(flatten)]
@@ -83,9 +84,10 @@ impl From<ScanArguments> for Scan {
 
 #[derive(Args)]
 pub struct DiffArguments {
-    /// The earlier dump, folder or snapshot. Alone, it is a snapshot whose latest pack is examined
+    /// The earlier dump, folder or snapshot. Given alone, it must be a snapshot, and diff shows what its latest pack
+    /// changed
     old: OsString,
-    /// The later one
+    /// The later dump, folder or snapshot
     new: Option<OsString>,
     #[command(flatten)]
     alerts: AlertFlags,
@@ -114,7 +116,7 @@ pub struct TrendArguments {
     panel: bool,
     #[command(flatten)]
     alerts: AlertFlags,
-    /// Write only these [default: all but patterns_trend]
+    /// Write only these tables. By default, all are written except patterns_trend
     #[arg(long, value_name = "TABLE,...", value_delimiter = ',', value_parser = one_of(&Trend::TABLES), ignore_case = true)]
     tables: Vec<Table>,
     #[command(flatten)]
@@ -135,19 +137,20 @@ pub struct FilterArguments {
     /// The files or folders to filter: Parquet, JSON Lines, CSV or plain lines
     #[arg(long, value_name = "PATH", num_args = 1.., required = true)]
     data: Vec<OsString>,
-    /// The column that holds the URLs, by name or number; a dot reaches into objects
+    /// The name or number of the column of --data that holds the URLs. A dot reaches into objects, as in metadata.url
     #[arg(long, value_name = "NAME")]
     url_column: Option<String>,
-    /// A column to sum up beside the rows, such as token_count
+    /// A column of --data, such as token_count, that the results add up beside their counts of rows
     #[arg(long, value_name = "NAME")]
     weight_column: Option<String>,
-    /// The use that a signal may refuse [default: that of each agent's purpose]
+    /// The use of the data that a signal may refuse. By default it follows each agent's purpose
     #[arg(long = "use", value_name = "USE", value_parser = one_of(Use::VARIANTS), ignore_case = true)]
     intended_use: Option<Use>,
     /// What becomes of a row whose site has no known answer, or whose URL is invalid
     #[arg(long, value_name = "ACTION", value_parser = one_of(Unknown::VARIANTS), default_value = "remove", ignore_case = true)]
     unknown: Unknown,
-    /// Which other origins may answer for one that was not captured
+    /// For an origin that was not captured, accept only its own answer, that of another origin of its host, or also
+    /// that of its twin with or without www
     #[arg(long, value_name = "UNIT", value_parser = one_of(Per::VARIANTS), default_value = "site", ignore_case = true)]
     per: Per,
     /// Also write the removed rows, each with its reason
@@ -234,7 +237,7 @@ pub struct ExplainArguments {
     /// URLs or paths to judge. In a dump, a URL or a bare host picks the file
     #[arg(value_name = "URL|PATH|HOST")]
     targets: Vec<String>,
-    /// Write JSON
+    /// Print JSON in place of text
     #[arg(long)]
     json: bool,
     #[command(flatten)]

@@ -5,6 +5,7 @@ mod display;
 pub mod embedded;
 mod flags;
 mod jobs;
+mod reference;
 pub mod values;
 
 use std::{
@@ -19,7 +20,7 @@ use clap::{CommandFactory, Parser};
 use parking_lot::Mutex;
 
 use crate::{
-    commands::Control, error::UsageError, io::text_without_secrets, report, runtime::is_panic_expected,
+    commands::Control, error::UsageError, io::text_without_secrets, report, runtime::is_panic_expected, tables,
     text::printable_lines,
 };
 
@@ -72,6 +73,8 @@ fn run(command: Command, quiet: bool, control: &Arc<Control>) -> Result<u8> {
             }?
         }
         Command::List { catalogue: Catalogue::Agents, .. } => return print(report::agents().as_bytes()),
+        Command::List { catalogue: Catalogue::Tables, .. } => return print(tables::reference_page().as_bytes()),
+        Command::List { catalogue: Catalogue::Options, .. } => return print(reference::options_page().as_bytes()),
         Command::List { markdown: true, .. } => return print(report::violations_page()?.as_bytes()),
         Command::List { .. } => return print(report::violations().as_bytes()),
         Command::Completions { shell } => {
@@ -79,7 +82,7 @@ fn run(command: Command, quiet: bool, control: &Arc<Control>) -> Result<u8> {
             clap_complete::generate(shell, &mut Arguments::command(), "robocensus", &mut script);
             return print(&script);
         }
-        Command::Man => return print(&args::manual()?),
+        Command::Man => return print(&reference::manual()?),
     };
     if is_wanted {
         print(summary.text.as_bytes())?;

@@ -1,4 +1,4 @@
-//! The options that several jobs share. docs/commands.md explains them.
+//! The options that several jobs share. docs/options.md explains them.
 
 use std::{ffi::OsString, path::PathBuf, time::Duration};
 

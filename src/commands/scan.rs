@@ -264,7 +264,11 @@ impl Scan {
                 Table::Urls => {
                     let details = UrlDetailCells::all_columns().into_iter().filter(|_| self.options.has_url_details);
                     details
-                        .chain(query.urls.columns.iter().map(|name| Column { name: name.clone(), kind: Kind::Text }))
+                        .chain(query.urls.columns.iter().map(|name| Column {
+                            name: name.clone(),
+                            kind: Kind::Text,
+                            meaning: "",
+                        }))
                         .collect()
                 }
                 Table::Hosts if query.hosts.is_some() => ListedHostCells::all_columns(),

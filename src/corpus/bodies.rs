@@ -141,9 +141,11 @@ impl BodyStore {
         }
     }
 
+    /// Starts bringing some bodies into the processor's cache. Finding them all first lets those cache misses overlap.
     #[inline]
-    pub(super) fn prefetch(&self, body: StoredBody) {
-        self.resident.get(body.slot as usize).inspect(|held| crate::simd::prefetch(&held.bytes));
+    pub(super) fn prefetch<const N: usize>(&self, bodies: [Option<StoredBody>; N]) {
+        let held = bodies.map(|body| Some(&*self.resident.get(body?.slot as usize)?.bytes));
+        held.into_iter().flatten().for_each(crate::simd::prefetch);
     }
 
     fn file(&self) -> Result<&FileCursor> {
@@ -182,5 +184,8 @@ impl BodyStore {
 impl Drop for BodyStore {
     fn drop(&mut self) {
         self.runtime.release(*self.resident_bytes.get_mut());
+        // Freeing each body takes a twentieth of a small job, and nobody has to wait for that.
+        let resident = std::mem::take(&mut self.resident);
+        self.runtime.workers.pool.spawn(move || drop(resident));
     }
 }

@@ -6,12 +6,14 @@ use hashbrown::HashSet;
 use super::{CaptureRecord, Corpus, SiteHistory, SourceDamage, redirects::MOST_HOPS};
 use crate::{
     address::key::{self, Grouping},
-    sort::{Record, Records, RunIndex},
+    sort::{Record, Records, RunIndex, Runs},
 };
 
 pub struct Lookup {
     pub corpus: Corpus,
-    index: RunIndex,
+    /// These index the runs of the same names in the corpus.
+    plain: RunIndex,
+    linked: RunIndex,
 }
 
 /// The records of one site, keyed as a `LinkedCorpus` keys them. One thread reuses these from site to site.
@@ -23,7 +25,16 @@ pub struct SiteRecords {
 
 impl Lookup {
     pub fn new(corpus: Corpus) -> Self {
-        Self { index: RunIndex::new(corpus.runs(), corpus.runtime.memory / 4), corpus }
+        let index = |runs: &Runs| RunIndex::new(runs.clone(), corpus.runtime.memory / 8);
+        Self { plain: index(&corpus.plain), linked: index(&corpus.linked), corpus }
+    }
+
+    /// Visits the records with this prefix. Redirects lead all over the corpus, so a search for a target skips what it can.
+    fn each_prefixed(&self, prefix: &[u8], is_target: bool, mut visit: impl FnMut(Record)) -> Result<()> {
+        if !(is_target && self.corpus.are_targets_linked) {
+            self.plain.each_prefixed(prefix, &mut visit)?;
+        }
+        self.linked.each_prefixed(prefix, visit)
     }
 
     /// Runs `read` on the history of the origins that have this prefix under `grouping`.
@@ -53,7 +64,7 @@ impl Lookup {
         let (mut wanted, mut new_key) = (Vec::new(), Vec::new());
         let twin = (grouping == Grouping::Site).then(|| [b"www.", prefix].concat());
         for stored in [prefix].into_iter().chain(twin.as_deref()) {
-            self.index.each_prefixed(stored, |record| {
+            self.each_prefixed(stored, false, |record| {
                 new_key.clear();
                 key::push_origin(&key::address(record.key()).origin, grouping, &mut new_key);
                 if new_key.starts_with(prefix) {
@@ -65,7 +76,7 @@ impl Lookup {
         let mut seen = HashSet::new();
         for _ in 0..MOST_HOPS {
             for target in std::mem::take(&mut wanted).into_iter().filter(|target| seen.insert(target.clone())) {
-                self.index.each_prefixed(&target, |record| {
+                self.each_prefixed(&target, true, |record| {
                     let key = |out: &mut Vec<u8>| out.extend(prefix.iter().chain(record.key()));
                     targets.push(key, |out| out.extend(record.value()));
                     wanted.extend(foreign_target(record, prefix, grouping));

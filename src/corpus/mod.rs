@@ -71,14 +71,24 @@ impl Corpus {
     }
 
     /// Starts bringing the next few captures and their bodies into the processor's cache, since they lie all over memory.
+    ///
+    /// `unfetched` is how many records at the end of `coming` no call has reached yet.
     #[inline]
-    pub fn prefetch(&self, coming: &[Record]) {
-        coming.get(4).inspect(|record| record.prefetch());
-        if let Some(Body::Stored(stored)) =
-            coming.get(1).and_then(|record| CaptureRecord::read(record.value()).response.body)
-        {
-            self.bodies.prefetch(stored);
+    pub fn prefetch(&self, coming: &[Record], unfetched: &mut usize) {
+        const BATCH: usize = 8;
+        *unfetched = coming.len().min(*unfetched);
+        let fetched = coming.len() - *unfetched;
+        if fetched > 1 {
+            return;
         }
+        self.bodies.prefetch::<BATCH>(std::array::from_fn(|at| {
+            match CaptureRecord::read(coming.get(fetched + at)?.value()).response.body? {
+                Body::Stored(stored) => Some(stored),
+                Body::Inline(_) => None,
+            }
+        }));
+        coming.iter().skip(fetched + BATCH).take(BATCH).for_each(Record::prefetch);
+        *unfetched = unfetched.saturating_sub(BATCH);
     }
 
     /// Fails if a body could not be stored or read back, or if all captures lay in damaged parts of snapshots.

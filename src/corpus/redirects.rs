@@ -178,8 +178,8 @@ impl Corpus {
     fn push_target<'a>(&self, captures: &[StoredCapture<'a>], is_shared: bool, value: &mut Vec<u8>) -> Response<'a> {
         let mut response = captures[0].response();
         response.body = response.body.filter(|_| captures[0].is_complete).map(|body| match body {
-            Body::Inline(bytes) if is_shared => self.bodies.keep(bytes, xxh3_64(bytes), || true),
-            _ => body,
+            Body::Inline(bytes) => self.bodies.keep(bytes, xxh3_64(bytes), || is_shared),
+            Body::Stored(_) => body,
         });
         // Between the first and the last sighting of a response nothing changes, unless its age matters.
         let step = if self.timeframe.max_age.is_some() { 1 } else { captures.len().max(2) - 1 };

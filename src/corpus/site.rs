@@ -232,9 +232,20 @@ impl<'a> SiteHistory<'a> {
     /// Returns the answer that the job's timeframe asks for.
     #[inline]
     pub fn current(&self, origin: usize) -> Option<Resolution<'a>> {
-        let (timeframe, newest) = (&self.corpus.timeframe, self.resolve(origin, Time::MAX)?);
-        let known = (timeframe.uses_last_known && newest.is_gap()).then(|| self.last_known(origin, Time::MAX));
-        Some(self.aged(known.flatten().unwrap_or(newest), self.now))
+        let mut resolution = self.resolve(origin, Time::MAX)?;
+        if self.corpus.timeframe.uses_last_known && resolution.is_gap() {
+            self.bridge_gap(origin, &mut resolution);
+        }
+        Some(self.aged(resolution, self.now))
+    }
+
+    /// This stands apart because, once inlined, the choice between two resolutions is compiled bit by bit.
+    #[cold]
+    #[inline(never)]
+    fn bridge_gap(&self, origin: usize, resolution: &mut Resolution<'a>) {
+        if let Some(known) = self.last_known(origin, Time::MAX) {
+            *resolution = known;
+        }
     }
 
     /// Makes the answer stale if it is too old at the time `now`.

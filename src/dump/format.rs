@@ -20,7 +20,7 @@ use crate::{
 };
 
 const DEPTH_LIMIT: u8 = 4;
-const NOT_NAMED: &str = "not a dump, and not named for a host as in example.com.txt or example.com/robots.txt \
+const NOT_NAMED: &str = "this is not a dump, and is not named for a host as in example.com.txt or example.com/robots.txt \
     (describe other names with --name-pattern)";
 
 /// How we came by a file, which says what to expect of it.

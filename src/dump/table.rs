@@ -109,7 +109,7 @@ fn read_rows(reader: RowReader, path: &[u8], place: &Place, writers: Writers) {
         move |row: &Row| match row.content {
             Content::Faulty(_, fault) => Err(fault.into()),
             Content::Csv(cells) if cells.len() < named_width || !cells.is_blank_from(names.len()) => {
-                Err(format!("{} cells, where the header has {}", cells.len(), names.len()))
+                Err(format!("the row has {} cells, where the header has {}", cells.len(), names.len()))
             }
             _ => CaptureRow { row, columns, names }.write(place, &mut writer),
         }
@@ -129,6 +129,6 @@ pub(super) fn why_unreadable(sample: &[u8], path: &[u8], options: &DumpOptions) 
     } else if memmem::find(&sample.to_ascii_lowercase(), b"user-agent").is_some() && !sample.contains(&b',') {
         "this looks like one robots.txt: name it for its host, as in example.com.txt, or look at it with `robocensus explain`".into()
     } else {
-        format!("not WARC, tar, zip, JSON or Parquet, and if it is CSV, {}", super::columns::MISSING)
+        format!("this is not WARC, tar, zip, JSON or Parquet, and if it is CSV, {}", super::columns::MISSING)
     }
 }

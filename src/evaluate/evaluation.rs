@@ -16,6 +16,8 @@ pub struct Needs {
     pub signals: bool,
     pub odd_keys: bool,
     pub template: bool,
+    /// The job asks only about URLs, so the verdict of a file on its whole host is left `Unknown`.
+    pub skips_host_verdicts: bool,
 }
 
 /// What a verdict rests on.
@@ -118,7 +120,7 @@ impl Evaluation {
         needs: Needs,
         scratch: &mut Scratch,
     ) {
-        self.robots.parse(body, &questions.dialects);
+        self.robots.read(body, &questions.dialects, !needs.skips_host_verdicts);
         self.outcome = Outcome::of_file(&self.robots);
         self.answers.clear();
         self.policies.clear();

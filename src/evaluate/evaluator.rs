@@ -1,21 +1,12 @@
 //! Evaluates each distinct body once, as far as the budget lets it be remembered.
 //!
 //! The origins of one host mostly share their body, so each worker remembers its last few. A body that keeps turning up,
-//! such as the default file of a hosting service, goes into a cache that all workers share. Any other is evaluated in buffers
+//! such as the default file of a hosting service, goes into its cache, which it shares with no other core. Any other is evaluated in buffers
 //! that are reused: for a small file, that costs less than the fresh memory in which to remember it.
 
-use std::{
-    cell::LazyCell,
-    collections::VecDeque,
-    ops::Deref,
-    sync::{
-        Arc,
-        atomic::{AtomicUsize, Ordering::Relaxed},
-    },
-};
+use std::{cell::LazyCell, collections::VecDeque, ops::Deref, sync::Arc};
 
 use hashbrown::HashMap;
-use parking_lot::RwLock;
 use strum::EnumCount;
 
 use super::{Evaluation, Needs, Questions, TriedPaths, evaluation::Scratch};
@@ -28,7 +19,6 @@ const RECENT: usize = 4;
 /// A body is cached when it has been seen this often, or twice if evaluating it is like reading this many bytes.
 const OFTEN: u8 = 8;
 const MUCH_WORK: usize = 16 << 10;
-const SHARDS: usize = 32;
 
 /// An evaluation, with what tells whether it is that of some body.
 #[derive(Default)]
@@ -76,15 +66,13 @@ pub struct Evaluators {
     pub questions: Questions,
     pub paths: TriedPaths,
     pub needs: Needs,
-    cache: Vec<RwLock<HashMap<u64, Arc<Entry>>>>,
-    cached_bytes: AtomicUsize,
+    /// The bytes that the cache of one evaluator may hold.
     cache_limit: usize,
 }
 
 impl Evaluators {
     pub fn new(questions: Questions, paths: TriedPaths, needs: Needs, cache_limit: usize) -> Self {
-        let cache = (0..SHARDS).map(|_| RwLock::default()).collect();
-        Self { questions, paths, needs, cache, cached_bytes: 0.into(), cache_limit }
+        Self { questions, paths, needs, cache_limit }
     }
 
     pub fn evaluator(&self) -> Evaluator<'_> {
@@ -92,19 +80,11 @@ impl Evaluators {
             shared: self,
             recent: VecDeque::new(),
             seen: None,
+            cache: HashMap::new(),
+            cached_bytes: 0,
             of_outcomes: Default::default(),
             scratch: Scratch::default(),
         }
-    }
-
-    fn remember(&self, entry: &Arc<Entry>) {
-        let size = entry.size();
-        // Forgetting everything is crude, but the bodies that matter are soon back.
-        if self.cached_bytes.fetch_add(size, Relaxed) + size > self.cache_limit {
-            self.cached_bytes.store(size, Relaxed);
-            self.cache.iter().for_each(|shard| shard.write().clear());
-        }
-        self.cache[entry.hash as usize % SHARDS].write().insert(entry.hash, entry.clone());
     }
 }
 
@@ -115,6 +95,8 @@ pub struct Evaluator<'a> {
     recent: VecDeque<Arc<Entry>>,
     /// This is made once the evaluator proves to be in use for more than one host.
     seen: Option<FrequentHashes>,
+    cache: HashMap<u64, Arc<Entry>>,
+    cached_bytes: usize,
     of_outcomes: [Option<Evaluated>; Outcome::COUNT],
     scratch: Scratch,
 }
@@ -157,16 +139,11 @@ impl Evaluator<'_> {
         let is_match = |entry: &&Arc<Entry>| {
             entry.hash == hash && (stored_at.is_some() && entry.stored_at == stored_at || entry.body == **body)
         };
-        if let Some(entry) = self.recent.iter().find(is_match) {
+        if let Some(entry) = self.recent.iter().chain(self.cache.get(&hash)).find(is_match) {
             return Evaluated(entry.clone());
         }
         let is_full = self.recent.len() == RECENT;
         let times_seen = if is_full { self.seen.get_or_insert_with(|| FrequentHashes::new(13)).count(hash) } else { 0 };
-        if times_seen > 1
-            && let Some(entry) = shared.cache[hash as usize % SHARDS].read().get(&hash).filter(is_match)
-        {
-            return Evaluated(entry.clone());
-        }
         let work = body.len() + 16 * shared.questions.count() + shared.paths.count();
         let is_repeated = times_seen >= OFTEN || times_seen > 1 && work >= MUCH_WORK;
         // Reused buffers are as large as the largest file that they have held, so a cached entry gets new ones.
@@ -178,10 +155,20 @@ impl Evaluator<'_> {
             new.evaluation.read(&body, &shared.questions, &shared.paths, shared.needs, &mut self.scratch);
         }
         if is_repeated {
-            shared.remember(&entry)
+            self.remember(&entry)
         } else {
             self.recent.push_front(entry.clone())
         }
         Evaluated(entry)
+    }
+
+    fn remember(&mut self, entry: &Arc<Entry>) {
+        self.cached_bytes += entry.size();
+        // Forgetting everything is crude, but the bodies that matter are soon back.
+        if self.cached_bytes > self.shared.cache_limit {
+            self.cache.clear();
+            self.cached_bytes = entry.size();
+        }
+        self.cache.insert(entry.hash, entry.clone());
     }
 }

@@ -55,7 +55,8 @@ fn read(file: &OsStr, context: &ReadContext) -> Result<Vec<Agent>> {
         let header = |sample: &[u8]| find_header(sample, |cells| has_name(cells, &NAME_COLUMNS));
         let shape = list.shape(|sample| Ok(header(sample).map(Shape::under).unwrap_or_default()))?;
         let name = shape.column(&NAME_COLUMNS).or((shape.names.len() <= 1).then_some(0));
-        let name = name.ok_or_else(|| usage!("it has no column `name`: name one so"))?;
+        let name =
+            name.ok_or_else(|| usage!("it has no column `name`: give that heading to the column of crawlers"))?;
         let [operator, purpose, fallback, wildcard] =
             ["operator", "purpose", "fallback", "wildcard"].map(|name| shape.column(&[name]));
         let agents = list.collect(&shape, |row: &Row| {

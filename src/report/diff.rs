@@ -7,7 +7,7 @@ use super::{
     chart::{Bar, BarChart, Chart},
     events::{self, newest},
     grid::Grid,
-    method::dates,
+    method::dates_of,
 };
 use crate::{
     analysis::diff::Differences,
@@ -61,13 +61,13 @@ impl DiffReport<'_> {
     }
 
     fn coverage(&self) -> String {
-        let (gaps, [old, new]) = (self.found.gaps(), self.found.provenance.each_ref().map(dates));
+        let (gaps, [old, new]) = (self.found.gaps(), &self.found.provenance);
         format!(
-            "{} {} unknown or unreachable on a side.\n{}\n{}",
+            "Of those, {} {} unknown or unreachable before or after. {} {}",
             grouped(gaps),
             if gaps == 1 { "is" } else { "are" },
-            old.replacen("captures", "old captures", 1),
-            new.replacen("captures", "new captures", 1)
+            dates_of("old files", old),
+            dates_of("new files", new)
         )
     }
 

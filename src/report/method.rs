@@ -91,12 +91,17 @@ fn timeframe_notes(timeframe: &Timeframe) -> [Option<String>; 3] {
 }
 
 /// Returns a sentence that gives the dates of the captures that counted.
-pub(super) fn dates(Provenance { span, undated, .. }: &Provenance) -> String {
+pub(super) fn dates(provenance: &Provenance) -> String {
+    dates_of("robots.txt files", provenance)
+}
+
+/// Does the same, and calls the captures `files`.
+pub(super) fn dates_of(files: &str, Provenance { span, undated, .. }: &Provenance) -> String {
     let rest = if *undated > 0 { format!(", apart from {} with no date", grouped(*undated)) } else { String::new() };
     match span.map(|(first, last)| (time::date_of(first), time::date_of(last))) {
-        None if *undated == 0 => "No capture counted.".into(),
-        None => "The captures that counted have no dates.".into(),
-        Some((first, last)) if first == last => format!("The captures that counted are from {first}{rest}."),
-        Some((first, last)) => format!("The captures that counted are from {first} to {last}{rest}."),
+        None if *undated == 0 => format!("No {files} were used."),
+        None => format!("The {files} have no dates."),
+        Some((first, last)) if first == last => format!("The {files} were fetched on {first}{rest}."),
+        Some((first, last)) => format!("The {files} were fetched from {first} to {last}{rest}."),
     }
 }

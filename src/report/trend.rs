@@ -14,7 +14,7 @@ use super::{
 use crate::{
     analysis::{
         interval,
-        trend::{Blocked, PeriodCounts, Trend, TrendOptions},
+        trend::{Blocked, Every, PeriodCounts, Trend, TrendOptions},
     },
     evaluate::Questions,
     text::{counted, grouped, percent, printable},
@@ -55,6 +55,22 @@ impl TrendReport<'_> {
         self.options.every.into()
     }
 
+    /// Names a period so that the name can follow "in".
+    fn period(&self, PeriodCounts { first_day: day, .. }: &PeriodCounts) -> String {
+        match self.options.every {
+            Every::Day | Every::Week => format!("the {} of {day}", self.period_name()),
+            Every::Month => day.strftime("%B %Y").to_string(),
+            Every::Quarter => {
+                format!(
+                    "the {} quarter of {}",
+                    ["first", "second", "third", "fourth"][day.month() as usize / 3],
+                    day.year()
+                )
+            }
+            Every::Year => day.year().to_string(),
+        }
+    }
+
     fn name(&self, agent: usize) -> String {
         printable(self.questions.agents[agent].name.as_bytes())
     }
@@ -73,19 +89,20 @@ impl TrendReport<'_> {
         let mut seen = self.found.periods.iter().filter(|period| period.agents[agent].observed > 0);
         let (first, last) = (seen.next(), seen.next_back());
         let Some(end) = last.or(first) else { return "No host has a known answer in any period.".into() };
-        let (Blocked { observed, by_name, by_wildcard }, period) = (end.agents[agent], self.period_name());
+        let Blocked { observed, by_name, by_wildcard } = end.agents[agent];
         let earlier = first.filter(|_| last.is_some()).map(|first| {
             let Blocked { observed, by_name, by_wildcard } = first.agents[agent];
             format!(
-                " In the {period} of {} it was {} of {}.",
-                first.first_day,
+                " In {} it was {} of {}, with {} by name.",
+                self.period(first),
                 percent(by_name + by_wildcard, observed),
-                grouped(observed)
+                grouped(observed),
+                grouped(by_name)
             )
         });
         format!(
-            "In the {period} of {}, {} of the {} with a known answer blocked {}: {} by name and {} through *.{}",
-            end.first_day,
+            "In {}, {} of the {} with a known answer blocked {}: {} by name and {} through *.{}",
+            self.period(end),
             percent(by_name + by_wildcard, observed),
             counted(observed, self.method.unit),
             self.name(agent),
@@ -117,14 +134,20 @@ impl TrendReport<'_> {
         LineChart { labels, series, axis_titles: ["First day of the period", axis_title], unit, plot_height }
     }
 
+    /// Blocks through `*` are much the same for all agents, and can hide the rise of blocks by name.
+    fn named_chart(&self) -> askama::Result<Option<Chart>> {
+        let is_named = self.found.periods.iter().flat_map(|period| &period.agents).any(|it| it.by_name > 0);
+        is_named.then(|| self.share_chart("blocked-by-name-over-time", "by name", |it| it.by_name)).transpose()
+    }
+
     fn blocked_chart(&self) -> askama::Result<Chart> {
+        self.share_chart("blocked-over-time", "by name or through *", |it| it.by_name + it.by_wildcard)
+    }
+
+    fn share_chart(&self, name: &'static str, how: &str, hosts: fn(Blocked) -> u64) -> askama::Result<Chart> {
         let series = |agent: usize| {
-            let blocked = self
-                .found
-                .periods
-                .iter()
-                .map(|period| period.agents[agent])
-                .map(|it| (it.by_name + it.by_wildcard, it.observed));
+            let blocked =
+                self.found.periods.iter().map(|period| period.agents[agent]).map(|it| (hosts(it), it.observed));
             Series {
                 name: self.name(agent),
                 values: blocked
@@ -136,14 +159,14 @@ impl TrendReport<'_> {
                     .collect(),
             }
         };
-        let title = format!("Hosts that block the agent at the end of each {}, with 95% intervals", self.period_name());
+        let title = format!("Hosts that block the agent {how}, at the end of each {}", self.period_name());
         self.lines(
             "Share of those with a known answer",
             "%",
-            280,
+            240,
             self.leading(MOST_LINES).into_iter().map(series).collect(),
         )
-        .draw("blocked-over-time", title)
+        .draw(name, title)
     }
 
     fn coverage_chart(&self) -> askama::Result<Chart> {

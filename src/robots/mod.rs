@@ -42,6 +42,11 @@ pub struct Robots {
 impl Robots {
     /// Reads `body` under `dialects`, and always under the standard, which decides the outcome.
     pub fn parse(&mut self, body: &[u8], dialects: &[Dialect]) {
+        self.read(body, dialects, true);
+    }
+
+    /// Does the same, but without `judges_host` the rule sets only answer about URLs.
+    pub fn read(&mut self, body: &[u8], dialects: &[Dialect], judges_host: bool) {
         self.tokens.read(body, true);
         for dialect in Dialect::ALL {
             if dialect != Dialect::Rfc9309 && !dialects.contains(&dialect) {
@@ -52,7 +57,7 @@ impl Robots {
                 self.undecoded.read(body, false);
                 tokens = &self.undecoded;
             }
-            self.rule_sets[dialect as usize].read(tokens, dialect);
+            self.rule_sets[dialect as usize].read(tokens, dialect, judges_host);
         }
     }
 

@@ -72,13 +72,9 @@ pub struct RuleSet {
 }
 
 impl RuleSet {
-    pub(super) fn read(&mut self, tokens: &Tokens, dialect: Dialect) {
-        self.read_groups(tokens, dialect, true);
-    }
-
     /// Returns a rule set that answers about URLs but has no verdicts on the host, in no more memory than it needs.
     pub(super) fn for_urls(&mut self, tokens: &Tokens, dialect: Dialect) -> Self {
-        self.read_groups(tokens, dialect, false);
+        self.read(tokens, dialect, false);
         let Self { file, named, hash_bits, wildcard, policies, group_lists, .. } = self;
         Self {
             dialect,
@@ -92,7 +88,7 @@ impl RuleSet {
         }
     }
 
-    fn read_groups(&mut self, tokens: &Tokens, dialect: Dialect, judges_host: bool) {
+    pub(super) fn read(&mut self, tokens: &Tokens, dialect: Dialect, judges_host: bool) {
         self.dialect = dialect;
         self.file.read(tokens, dialect);
         self.gather_names();

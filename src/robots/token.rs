@@ -174,6 +174,11 @@ impl Tokens {
         line.value.of(&self.text)
     }
 
+    /// Returns the text from the start of a line's value on. At least 64 bytes follow the value.
+    pub fn value_onward(&self, line: &Line) -> &[u8] {
+        &self.text[line.value.start as usize..]
+    }
+
     /// The line without its comment and outer white space.
     pub fn directive(&self, line: &Line) -> &[u8] {
         trim(&self.text, line.key.start as usize, line.value.end as usize).of(&self.text)

@@ -2,15 +2,19 @@
 
 use anyhow::Result;
 use hashbrown::HashMap;
+use smallvec::SmallVec;
 
 use super::{Fields, Record, Runs, Sorter};
 use crate::runtime::Runtime;
+
+/// Most keys are short, and comparing one that lies in the table costs no second cache miss.
+type Key = SmallVec<[u8; 24]>;
 
 /// One worker's counts, `N` for each key. They move to the sorter when they outgrow their share of the budget, and when
 /// the counter is dropped.
 pub struct Counter<'a, const N: usize> {
     sorter: &'a Sorter,
-    counts: HashMap<Box<[u8]>, [u64; N]>,
+    counts: HashMap<Key, [u64; N]>,
     bytes: usize,
     limit: usize,
 }
@@ -28,7 +32,7 @@ impl<'a, const N: usize> Counter<'a, N> {
         if self.bytes > self.limit {
             self.spill();
         }
-        self.bytes += key.len() + 2 * size_of::<(Box<[u8]>, [u64; N])>();
+        self.bytes += key.len() + 2 * size_of::<(Key, [u64; N])>();
         count(self.counts.entry(key.into()).or_insert([0; N]));
     }
 

@@ -12,11 +12,39 @@ use anyhow::{Result, ensure};
 use parking_lot::Mutex;
 
 use super::{Block, Record, Records, Runs};
+use crate::simd;
 
 struct Slot {
     block: Arc<Block>,
-    records: Mutex<Option<Arc<Records>>>,
+    records: Mutex<Option<Arc<Loaded>>>,
     was_loaded: AtomicBool,
+}
+
+/// The records of a block, with eight bytes of each key side by side, so that a search touches little memory.
+struct Loaded {
+    records: Arc<Records>,
+    /// How many bytes all the keys start with. The heads come after those.
+    shared: usize,
+    heads: Vec<u64>,
+}
+
+impl Loaded {
+    fn new(records: Arc<Records>, block: &Block) -> Self {
+        let shared = block.first.iter().zip(&block.last).take_while(|(first, last)| first == last).count();
+        let heads = records.iter().map(|record| head_after(record.key(), shared)).collect();
+        Self { records, shared, heads }
+    }
+
+    /// Returns the index of the first key that is not below `key`, which lies within the bounds of the block.
+    fn first_from(&self, key: &[u8]) -> usize {
+        let head = head_after(key, self.shared);
+        let start = self.heads.partition_point(|&other| other < head);
+        self.records.first_within(start..start + self.heads[start..].partition_point(|&other| other == head), key)
+    }
+}
+
+fn head_after(key: &[u8], shared: usize) -> u64 {
+    simd::head(key.get(shared..).unwrap_or_default())
 }
 
 /// Slots, the oldest first, and the bytes in them.
@@ -45,15 +73,16 @@ impl RunIndex {
         for run in &self.runs {
             let later = &run[run.partition_point(|slot| *slot.block.last < *prefix)..];
             for slot in later.iter().take_while(|it| *it.block.first < *prefix || it.block.first.starts_with(prefix)) {
-                let records = self.records(slot)?;
-                let onward = (records.first_from(prefix)..records.len()).map(|index| records.get(index));
+                let loaded = self.records(slot)?;
+                let start = if *slot.block.first < *prefix { loaded.first_from(prefix) } else { 0 };
+                let onward = (start..loaded.records.len()).map(|index| loaded.records.get(index));
                 onward.take_while(|record| record.key().starts_with(prefix)).for_each(&mut visit);
             }
         }
         Ok(())
     }
 
-    fn records(&self, slot: &Arc<Slot>) -> Result<Arc<Records>> {
+    fn records(&self, slot: &Arc<Slot>) -> Result<Arc<Loaded>> {
         let mut held = slot.records.lock();
         if let Some(records) = &*held {
             return Ok(records.clone());
@@ -61,6 +90,7 @@ impl RunIndex {
         let records = slot.block.records()?;
         // No block is written empty, so its loader has met damage.
         ensure!(!records.is_empty(), "a part of the snapshot cannot be read");
+        let records = Arc::new(Loaded::new(records, &slot.block));
         *held = Some(records.clone());
         drop(held);
         if !slot.block.is_resident() {

@@ -120,7 +120,12 @@ impl Records {
 
     /// In sorted records, the index of the first whose key is not below `key`.
     pub(super) fn first_from(&self, key: &[u8]) -> usize {
-        let (mut low, mut high) = (0, self.len());
+        self.first_within(0..self.len(), key)
+    }
+
+    /// Does the same where the answer is known to lie in `range`, or at its end.
+    pub(super) fn first_within(&self, range: Range<usize>, key: &[u8]) -> usize {
+        let (mut low, mut high) = (range.start, range.end);
         while low < high {
             let middle = low.midpoint(high);
             if self.get(middle).key() < key { low = middle + 1 } else { high = middle }

@@ -22,6 +22,15 @@ pub enum Kind {
 pub struct Column {
     pub name: String,
     pub kind: Kind,
+    /// What the docs say about it. It is empty where the meaning of the column before covers this one too.
+    pub meaning: &'static str,
+}
+
+/// Gives `columns` one meaning in place of their own, unless that is empty.
+pub fn give_meaning(columns: &mut [Column], meaning: &'static str) {
+    for (index, column) in columns.iter_mut().enumerate().filter(|_| !meaning.is_empty()) {
+        column.meaning = if index == 0 { meaning } else { "" };
+    }
 }
 
 /// One cell, or a group of cells that stand side by side.
@@ -85,7 +94,7 @@ macro_rules! single_cells {
             type Static = $static;
 
             fn columns(name: &str, out: &mut Vec<Column>) {
-                out.push(Column { name: name.into(), kind: Kind::$kind });
+                out.push(Column { name: name.into(), kind: Kind::$kind, meaning: "" });
             }
 
             #[inline(always)]
@@ -163,15 +172,19 @@ impl<C: Cells> Cells for &Encoded<C> {
 macro_rules! columns {
     (@static $name:ident) => { $name };
     (@static $name:ident $lifetime:lifetime) => { $name<'static> };
-    ($($(#[$doc:meta])* struct $name:ident $(<$lifetime:lifetime>)? { $($(#[$field_doc:meta])* $field:ident: $cells:ty,)* })*) => {$(
+    ($($(#[$doc:meta])* struct $name:ident $(<$lifetime:lifetime>)? { $($(#[doc = $meaning:literal])* $field:ident: $cells:ty,)* })*) => {$(
         $(#[$doc])*
-        pub struct $name $(<$lifetime>)? { $($(#[$field_doc])* pub $field: $cells,)* }
+        pub struct $name $(<$lifetime>)? { $($(#[doc = $meaning])* pub $field: $cells,)* }
 
         impl $(<$lifetime>)? $crate::tables::Cells for $name $(<$lifetime>)? {
             type Static = $crate::tables::columns!(@static $name $($lifetime)?);
 
             fn columns(_: &str, out: &mut Vec<$crate::tables::Column>) {
-                $(<$cells as $crate::tables::Cells>::columns(stringify!($field), out);)*
+                $(
+                    let start = out.len();
+                    <$cells as $crate::tables::Cells>::columns(stringify!($field), out);
+                    $crate::tables::give_meaning(&mut out[start..], concat!($($meaning),*));
+                )*
             }
 
             #[inline(always)]

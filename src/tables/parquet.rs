@@ -49,7 +49,7 @@ impl Schema {
             .set_statistics_enabled(EnabledStatistics::None)
             .set_offset_index_disabled(true);
         let mut fields = Vec::new();
-        for Column { name, kind } in columns {
+        for Column { name, kind, .. } in columns {
             let (physical, logical) = match kind {
                 Kind::Text | Kind::Label => (Physical::BYTE_ARRAY, Some(LogicalType::String)),
                 Kind::Binary => (Physical::BYTE_ARRAY, None),

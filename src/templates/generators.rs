@@ -4,7 +4,10 @@
 
 use std::sync::LazyLock;
 
-use crate::robots::{Key, LineKind, Tokens};
+use crate::{
+    robots::{Key, LineKind, Tokens},
+    simd,
+};
 
 /// The number of a row of the table, counted from 1, or 0 for a file that has no marks.
 #[derive(Clone, Copy, Default, PartialEq)]
@@ -20,12 +23,21 @@ impl Generator {
 struct Table {
     /// Each has a name, the first row with that name, and one bit for each of its marks.
     rows: Vec<(&'static str, Generator, u64)>,
-    /// For each length of text, the marks that have it: a key, the text and a bit. A comment has the key `Unknown`.
-    by_length: Vec<Vec<(Key, Vec<u8>, u64)>>,
+    /// The key and the text of the mark with each bit. A comment has the key `Unknown`.
+    marks: Vec<(Key, Vec<u8>)>,
+    /// For each value of `bucket_of`, the bits of the marks that have it. Nearly all lines fall in an empty bucket.
+    buckets: [u64; 1024],
+}
+
+/// Hashes the length and the start of a text, whatever its letter case.
+#[inline(always)]
+fn bucket_of(text: &[u8]) -> usize {
+    (((simd::head(text) | 0x2020_2020_2020_2020) ^ text.len() as u64).wrapping_mul(0x9E37_79B9_7F4A_7C15) >> 54)
+        as usize
 }
 
 static TABLE: LazyLock<Table> = LazyLock::new(|| {
-    let (mut table, mut tokens, mut bit) = (Table { rows: Vec::new(), by_length: Vec::new() }, Tokens::default(), 1);
+    let (mut table, mut tokens) = (Table { rows: Vec::new(), marks: Vec::new(), buckets: [0; _] }, Tokens::default());
     for (name, marks) in include_str!("generators.csv").lines().skip(1).filter_map(|row| row.split_once(',')) {
         tokens.read(marks.replace('|', "\n").as_bytes(), false);
         let mut bits = 0;
@@ -35,9 +47,9 @@ static TABLE: LazyLock<Table> = LazyLock::new(|| {
             } else {
                 (Key::Unknown, tokens.whole(line))
             };
-            table.by_length.resize(table.by_length.len().max(text.len() + 1), Vec::new());
-            table.by_length[text.len()].push((key, text.into(), bit));
-            (bits, bit) = (bits | bit, bit << 1);
+            bits |= 1 << table.marks.len();
+            table.buckets[bucket_of(text)] |= 1 << table.marks.len();
+            table.marks.push((key, text.into()));
         }
         let first = table.rows.iter().position(|row| row.0 == name).unwrap_or(table.rows.len());
         table.rows.push((name, Generator(first as u8 + 1), bits));
@@ -56,13 +68,12 @@ impl MarkFinder {
         Self { table: &TABLE, found: 0 }
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn see(&mut self, key: Key, text: &[u8]) {
-        for (known_key, known, bit) in self.table.by_length.get(text.len()).into_iter().flatten() {
-            if (*known_key == key) & (known[text.len() / 2] | 0x20 == text[text.len() / 2] | 0x20)
-                && known.eq_ignore_ascii_case(text)
-            {
-                self.found |= bit;
+        for bit in simd::ones(self.table.buckets[bucket_of(text)]) {
+            let (known_key, known) = &self.table.marks[bit];
+            if *known_key == key && known.eq_ignore_ascii_case(text) {
+                self.found |= 1 << bit;
             }
         }
     }

@@ -51,8 +51,8 @@ registry! {
     HtmlPage {
         id: "html-page",
         class: Class::Rfc9309,
-        definition: "The body has no group, and its first byte after a byte-order mark and white space is `<`. Such \
-            a body counts as nothing else.",
+        definition: "The body has no group, and its first byte after a byte-order mark and white space is `<`. No \
+            other violation is counted in such a body.",
         reason: "Crawlers find no rules in a web page, so everything is allowed.",
         bad: "<!doctype html>\n<title>Home</title>",
         good: "User-agent: *\nDisallow:",
@@ -88,7 +88,7 @@ registry! {
     ControlCharacter {
         id: "control-character",
         class: Class::Rfc9309,
-        definition: "A line holds NUL anywhere, or another control character but tab before its comment.",
+        definition: "A line holds a NUL byte, or holds a control character other than a tab before its comment.",
         reason: "The grammar has no place for it, and crawlers cut or drop the line.",
         bad: "User-agent: *\nDisallow: /a\\x1B",
         good: "User-agent: *\nDisallow:\t/a",
@@ -144,7 +144,7 @@ registry! {
         id: "digit-in-agent",
         class: Class::Rfc9309,
         definition: "A User-agent value holds a digit and has no other fault.",
-        reason: "The grammar allows no digits, and Google's parser slicing the name at the first.",
+        reason: "The grammar allows no digits, and Google's parser cuts the name at the first one.",
         bad: "User-agent: MJ12bot\nDisallow: /a",
         good: "User-agent: ExampleBot\nDisallow: /a",
         fix: "Keep it if the crawler documents this name; strict parsers will not match it.",
@@ -197,7 +197,7 @@ registry! {
     RepeatedWildcard {
         id: "repeated-wildcard",
         class: Class::FirstMatch,
-        definition: "A record names `*` after an earlier record did.",
+        definition: "More than one record is for `User-agent: *`. Each after the first is counted.",
         reason: "Crawlers that follow the record format read only the first.",
         bad: "User-agent: *\nDisallow: /a\n\nUser-agent: *\nDisallow: /b",
         good: "User-agent: *\nDisallow: /a\nDisallow: /b",
@@ -215,8 +215,7 @@ registry! {
     BlankLineInRecord {
         id: "blank-line-in-record",
         class: Class::FirstMatch,
-        definition: "A blank line stands between a rule and the name or rule above it in its group. The rule after \
-            the gap is counted.",
+        definition: "A blank line stands inside a group, above one of its rules. The first rule after the blank line is counted.",
         reason: "In the record format, rules after a blank line belong to no one.",
         bad: "User-agent: *\n\nDisallow: /a",
         good: "User-agent: *\n# note\nDisallow: /a",
@@ -225,10 +224,10 @@ registry! {
     ShadowedRule {
         id: "shadowed-rule",
         class: Class::FirstMatch,
-        definition: "An earlier rule of the opposite kind matches every path that this rule matches, and no still \
-            earlier rule of the record does. Under the standard this rule wins, because it is longer or is an Allow of \
-            the same length.",
-        reason: "Crawlers that take the first match never reach it, so order changes the answer.",
+        definition: "A rule never takes effect for a crawler that obeys the first matching rule, although it wins under the \
+            standard. That is so when the first earlier rule of its record that covers all its paths says the opposite, \
+            and this rule is longer than that one or is an Allow of the same length.",
+        reason: "So the same file gives different crawlers different answers.",
         bad: "User-agent: *\nDisallow: /shop/\nAllow: /shop/map",
         good: "User-agent: *\nAllow: /shop/map\nDisallow: /shop/",
         fix: "Move the more specific rule up.",
@@ -272,9 +271,10 @@ registry! {
     FusedGroups {
         id: "fused-groups",
         class: Class::Mistake,
-        definition: "A User-agent line follows other names and a directive that is no rule, such as Crawl-delay, and \
-            rules come after it.",
-        reason: "Only Allow and Disallow end a list of names, so the names above inherit these rules.",
+        definition: "Some User-agent lines are followed by a line that is no rule, such as a Crawl-delay, and then by another \
+            User-agent line with rules.",
+        reason: "It looks like two groups, but only an Allow or Disallow line ends a list of names. So the earlier names \
+            get these rules too.",
         bad: "User-agent: *\nCrawl-delay: 5\n\nUser-agent: A\nDisallow: /",
         good: "User-agent: *\nCrawl-delay: 5\nDisallow:\n\nUser-agent: A\nDisallow: /",
         fix: "Add an empty `Disallow:` to the group above.",
@@ -291,8 +291,8 @@ registry! {
     ContradictoryRules {
         id: "contradictory-rules",
         class: Class::Mistake,
-        definition: "One normalised pattern is both allowed and disallowed for one name, across its groups too. The \
-            later rule is counted.",
+        definition: "The groups that apply to one name both allow and disallow the same pattern, once escapes are normalised. \
+            The later rule is counted.",
         reason: "The standard lets Allow win, and other crawlers take the first.",
         bad: "User-agent: *\nDisallow: /a\nAllow: /a",
         good: "User-agent: A\nDisallow: /a\n\nUser-agent: B\nAllow: /a",
@@ -301,7 +301,7 @@ registry! {
     DuplicateRule {
         id: "duplicate-rule",
         class: Class::Mistake,
-        definition: "A rule repeats the kind and normalised pattern of an earlier rule in its group.",
+        definition: "A rule is the same as an earlier rule in its group, once escapes are normalised.",
         reason: "It has no effect, and often stands where another path was meant.",
         bad: "User-agent: *\nDisallow: /a\nDisallow: /a",
         good: "User-agent: *\nDisallow: /a\nDisallow: /A",

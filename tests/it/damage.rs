@@ -136,9 +136,9 @@ fn items_past_a_limit_are_reported_and_skipped() {
     for (dump, error) in [
         (
             [record("response", &url_of("a.example"), &padding, ""), good.clone()].concat(),
-            "WARC head longer than 1 MiB",
+            "WARC head is longer than 1 MiB",
         ),
-        ([answer("a.example", 200, &padding, OPEN), good.clone()].concat(), "HTTP head longer than 1 MiB"),
+        ([answer("a.example", 200, &padding, OPEN), good.clone()].concat(), "HTTP head of more than 1 MiB"),
         (tar(&[("deep.tar", nested), ("good.warc", good)]), "nested more than 4 deep"),
         ((json_row(&url_of("good.example"), OPEN) + &long_row).into_bytes(), "longer than 64 MiB"),
     ] {

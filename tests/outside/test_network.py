@@ -2,6 +2,7 @@
 
 import csv
 import functools
+import gzip
 import http.server
 import json
 import os
@@ -11,7 +12,9 @@ import shutil
 import socket
 import ssl
 import subprocess
+import sys
 import threading
+import zipfile
 from pathlib import Path
 
 import boto3
@@ -135,6 +138,61 @@ def test_s3_accepts_the_signature_of_right_credentials_only(bucket):
     assert "does not accept the AWS credentials" in said and "hunter2" not in said
 
 
+def commands_in(page, word):
+    """Returns the commands in the docs that have this word, among those that need more than the sample."""
+    blocks = re.findall(r"```shell\n(.*?)```", (ROOT / page).read_text(), re.DOTALL)
+    return next(block for block in blocks if word in block)
+
+
+# It runs the tasks of a job one after another.
+SBATCH = """#!/bin/sh
+last=0
+for word; do case $word in --array=*) last=${word##*-};; esac; script=$word; done
+for task in $(seq 0 $last); do SLURM_ARRAY_TASK_ID=$task sh -c "$script" >&2 || exit; done
+"""
+
+
+@pytest.mark.parametrize(
+    "page, word",
+    [("tutorial", "wget")] + [("recipes", word) for word in ["top-1m", "s3://", "sbatch", "spark-submit"]],
+)
+def test_the_commands_for_common_crawl_work_on_a_likeness_of_it(shell, serve, bucket, monkeypatch, page, word):
+    crawl = Path("server/crawl-data/CC-MAIN-2025-51")
+    crawl.mkdir(parents=True)
+    names = [f"crawl-data/CC-MAIN-2025-51/{n}.warc.gz" for n in range(16)]
+    for name in names:
+        shutil.copy(SAMPLE / "dumps/crawl.warc.gz", f"server/{name}")
+        bucket.upload_file(f"server/{name}", name)
+    (crawl if page == "tutorial" else Path()).joinpath("robotstxt.paths.gz").write_bytes(
+        gzip.compress("\n".join(names).encode())
+    )
+    with zipfile.ZipFile("top-1m.csv.zip", "w") as archive:
+        archive.writestr("top-1m.csv", "1,news.example\n")
+    Path("scripts").symlink_to(ROOT / "scripts")
+    Path("sbatch").write_text(SBATCH)
+    Path("sbatch").chmod(0o755)
+    monkeypatch.setenv("PATH", os.pathsep.join([os.getcwd(), os.environ["PATH"], os.path.dirname(sys.executable)]))
+    server = serve(functools.partial(http.server.SimpleHTTPRequestHandler, directory="server"))
+    script = commands_in(f"docs/{page}.md", word).replace("https://data.commoncrawl.org", server)
+    script = script.replace("s3://commoncrawl", "s3://lab").replace("/mnt/shared/crawl", "shared")
+    assert not re.search(r"https://|commoncrawl", script)
+    shell(script + ("robocensus scan crawl --agent @ai --out study" if word == "s3://" else ""))
+    assert "https://news.example,GPTBot,rfc9309,disallowed,named" in Path("study/verdicts.csv").read_text()
+
+
+def test_the_line_for_cron_prints_once_when_a_host_closes(shell):
+    line = commands_in("docs/recipes.md", "MAILTO").split("* * * ")[1].replace("/srv/census", ".")
+    Path("dumps").mkdir()
+    Path("depend.txt").write_text("a.example\n")
+    printed = []
+    for day, path in enumerate(["/a", "/", "/"], 1):
+        row = {"host": "a.example", "date": f"2026-01-0{day}", "body": f"User-agent: *\nDisallow: {path}"}
+        Path(f"dumps/{day}.warc.gz").write_bytes(gzip.compress(json.dumps(row).encode()))
+        done = subprocess.run(line.replace("$(date -I)", str(day)), shell=True, capture_output=True, text=True)
+        printed.append((done.stdout + done.stderr).split(" for ")[0])
+    assert printed == ["", "closed: a.example", ""]
+
+
 def test_the_loop_with_wget_ends_when_all_that_can_be_known_is_known(shell, serve):
     def site(*answers):
         coming = list(answers)
@@ -163,8 +221,7 @@ def test_the_loop_with_wget_ends_when_all_that_can_be_known_is_known(shell, serv
             refusing: "unknown",
         }
         Path("frontier.txt").write_text("".join(f"{origin}/page\n" for origin in right))
-        first, again = re.findall(r"```shell\n(.*?)```", (ROOT / "docs/recipes.md").read_text(), re.DOTALL)[:2]
-        assert "wget" in again and shutil.which("wget")
+        first, again = (commands_in("docs/recipes.md", word) for word in ["frontier.txt", "wget"])
         shell(first)
         for _ in range(2):
             shell(f"set +e; sleep 1\n{again}")

@@ -118,6 +118,7 @@ pub fn take(analysis: &Analysis, options: &CensusOptions) -> Result<Census> {
         signals: output.has(Table::Signals),
         odd_keys: output.has(Table::Directives),
         template: output.has(Table::Hosts) || contents.needs_templates() || strata.needs_generators(),
+        skips_host_verdicts: analysis.is_about_urls_only,
     };
     let tried =
         analysis.paths.iter().map(|path| &*path.text).filter(|_| output.has_any(&[Table::Verdicts, Table::Paths]));

@@ -70,7 +70,7 @@ pub fn follow(analysis: &Analysis, options: &TrendOptions) -> Result<Trend> {
     let template = contents.needs_templates() || strata.needs_generators();
     let evaluators = analysis.evaluators(
         TriedPaths::default(),
-        Needs { findings: output.has(Table::ViolationsTrend), signals: true, odd_keys: false, template },
+        Needs { findings: output.has(Table::ViolationsTrend), signals: true, template, ..Needs::default() },
     );
     let new_worker = || Worker {
         analysis,

@@ -28,7 +28,7 @@ pub(in crate::dump) fn read(stream: &mut Stream, writers: Writers) {
             };
             place.report(
                 stream.position(),
-                format!("damaged tar archive: {}", crate::text::printable(error.as_bytes())),
+                format!("the tar archive is damaged: {}", crate::text::printable(error.as_bytes())),
             );
         }
         loop {
@@ -66,7 +66,7 @@ fn read_entries(stream: &mut Stream, place: &Place, writer: &mut CaptureWriter) 
         if matches!(kind, EntryType::Regular | EntryType::Continuous | EntryType::GNUSparse) {
             read_entry(&name, Stream::new(Sized { missing: entry.size(), entry }, 0, place), writer);
         } else {
-            place.report(0, "a link or special file, which has no content of its own (make the archive with `tar --dereference --hard-dereference`)");
+            place.report(0, "this is a link or a special file, which has no content of its own (make the archive with `tar --dereference --hard-dereference`)");
         }
     }
     let length = archive.into_inner().position;

@@ -70,7 +70,10 @@ fn read_one<R: Read>(entry: ZipFile<R>, place: &Place, writer: &mut CaptureWrite
     });
     let place = place.inside(&name, entry.header_start(), modified);
     if entry.is_symlink() {
-        place.report(0, "a symbolic link, which has no content of its own (make the archive without `zip --symlinks`)");
+        place.report(
+            0,
+            "this is a symbolic link, which has no content of its own (make the archive without `zip --symlinks`)",
+        );
         return true;
     }
     let mut checked = Checked { entry, error: None };

@@ -27,7 +27,7 @@ enum Fault {
     Bad(&'static str),
 }
 
-const WRONG_LENGTH: Fault = Fault::Bad("a record that does not end where its Content-Length says");
+const WRONG_LENGTH: Fault = Fault::Bad("this record does not end where its Content-Length says");
 
 /// Stops at the first record that opens a member at or after `end`, and returns that member's offset.
 pub(super) fn each_record(
@@ -48,7 +48,7 @@ pub(super) fn each_record(
         let result = match stream.window().len() {
             _ if is_record => read_record(stream, &mut visit),
             0..8 => Err(Fault::Cut),
-            _ => Err(Fault::Bad("bytes that belong to no WARC record")),
+            _ => Err(Fault::Bad("these bytes belong to no WARC record")),
         };
         match result {
             Ok(()) => is_lost = false,
@@ -82,10 +82,10 @@ fn read_record(stream: &mut Stream, visit: &mut impl FnMut(&Record) -> Result<()
     loop {
         let window = stream.window();
         let needed = match Head::parse(&window[..window.len().min(HEAD_LIMIT)]) {
-            None if window.len() >= HEAD_LIMIT => return Err(Fault::Bad("a WARC head longer than 1 MiB")),
+            None if window.len() >= HEAD_LIMIT => return Err(Fault::Bad("this WARC head is longer than 1 MiB")),
             None if may_grow => window.len() + window.len() / 2 + 1,
             None => return Err(Fault::Cut),
-            Some(head) if head.is_fused => return Err(Fault::Bad("a WARC head that runs into the next")),
+            Some(head) if head.is_fused => return Err(Fault::Bad("this WARC head runs into the next one")),
             Some(head) => match measure(stream, &head, may_grow)? {
                 Extent::Needs(bytes) => bytes,
                 Extent::Block { held, rest, is_whole } => {
@@ -114,7 +114,7 @@ enum Extent {
 
 /// Believes a Content-Length only if the record then ends as records do.
 fn measure(stream: &Stream, head: &Head, may_grow: bool) -> Result<Extent, Fault> {
-    let length = head.length.ok_or(Fault::Bad("a record with no usable Content-Length"))?;
+    let length = head.length.ok_or(Fault::Bad("this record has no usable Content-Length"))?;
     let window = stream.window();
     let held = length.min(BLOCK_LIMIT as u64) as usize;
     let end = head.size + held;

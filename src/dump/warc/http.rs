@@ -33,8 +33,11 @@ fn parse_one(block: &[u8]) -> Result<HttpResponse<'_>, &'static str> {
     let mut words = first_line.split(u8::is_ascii_whitespace).filter(|word| !word.is_empty());
     let is_http =
         words.next().and_then(|version| version.get(..4)).is_some_and(|name| name.eq_ignore_ascii_case(b"HTTP"));
-    let status =
-        words.next().and_then(|status| number(status.get(..3)?)).filter(|_| is_http).ok_or("no HTTP status line")?;
+    let status = words
+        .next()
+        .and_then(|status| number(status.get(..3)?))
+        .filter(|_| is_http)
+        .ok_or("there is no HTTP status line")?;
     let mut response = HttpResponse { status: status as u16, ..HttpResponse::default() };
     let (mut transfer_codings, mut range) = (Vec::new(), &b""[..]);
     let size = fields(&block[..block.len().min(HEAD_LIMIT)], |field| {
@@ -62,7 +65,7 @@ fn parse_one(block: &[u8]) -> Result<HttpResponse<'_>, &'static str> {
         }
     });
     if size.is_none() && block.len() >= HEAD_LIMIT {
-        return Err("an HTTP head longer than 1 MiB");
+        return Err("there is an HTTP head of more than 1 MiB");
     }
     response.codings.append(&mut transfer_codings);
     response.body = &block[size.unwrap_or(block.len())..];

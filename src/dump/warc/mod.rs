@@ -63,7 +63,7 @@ impl Reader<'_> {
             let is_known = ["warcinfo", "metadata", "conversion", "continuation"].into_iter().any(is);
             let could_matter = !is_known && head.target.ends_with(ROBOTS_PATH);
             return if could_matter {
-                Err(format!("a record of the unknown type {}", quoted(head.kind)))
+                Err(format!("this record has the unknown type {}", quoted(head.kind)))
             } else {
                 Ok(())
             };
@@ -71,7 +71,7 @@ impl Reader<'_> {
         let address = match Address::parse(head.target) {
             Ok(address) => address,
             Err(_) if head.target.is_empty() && !is("resource") => {
-                return Err("a record with no WARC-Target-URI".into());
+                return Err("this record has no WARC-Target-URI".into());
             }
             Err(fault) if has_web_scheme(head.target) && head.target.ends_with(ROBOTS_PATH) => {
                 return Err(format!("cannot use the URL {}: {fault}", quoted(head.target)));

@@ -98,7 +98,7 @@ impl<'a> Members<'a> {
         let is_cut_magic = window.len() < 6 && window.iter().zip(self.compression.magic()).all(|(a, b)| a == b);
         if Compression::of(window) != Some(self.compression) && !is_cut_magic {
             let is_news = !matches!(self.state, State::Seeking);
-            let error = is_news.then(|| format!("bytes that belong to no {}", self.compression.member_name()));
+            let error = is_news.then(|| format!("these bytes belong to no {}", self.compression.member_name()));
             return Err(self.fail(error));
         }
         self.state = State::Between;

@@ -14,7 +14,7 @@ pub struct Series {
     pub name: String,
     /// There is one value for each label of the chart. The line skips a `None`.
     pub values: Vec<Option<f64>>,
-    /// The 95% interval of each value, if the chart is to show it.
+    /// The 95% interval of each value, if it has one. Only that of the first line is drawn, since several would blur.
     pub intervals: Vec<Option<[f64; 2]>>,
 }
 
@@ -94,8 +94,9 @@ impl LineChart<'_> {
             let edge = |end: usize| {
                 intervals.iter().enumerate().filter_map(move |(index, it)| Some(point(index, (*it)?[end])))
             };
+            let band = edge(0).chain(edge(1).rev()).take_while(|_| lines.is_empty()).collect();
             let points = values.iter().enumerate().filter_map(|(index, value)| Some(point(index, (*value)?))).collect();
-            lines.push(Line { name, colour, dashes, points, band: edge(0).chain(edge(1).rev()).collect() });
+            lines.push(Line { name, colour, dashes, points, band });
         }
         lines
     }

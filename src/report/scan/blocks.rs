@@ -82,7 +82,7 @@ impl ScanReport<'_> {
             _ => {
                 let any = with_share(self.any_agent().0[0], observed);
                 format!(
-                    "{of_observed}, {any} block at least one of the {agents} asked agents by name. Most block {agent}: {named} by name, and another {others} through *."
+                    "{of_observed}, {any} block at least one of the {agents} asked agents by name. {agent} is blocked most often: {named} block it by name, and another {others} through *."
                 )
             }
         };
@@ -93,7 +93,7 @@ impl ScanReport<'_> {
             .filter(|&(hosts, _)| hosts > 1 && 4 * hosts >= by_name);
         let generated = largest.map(|(hosts, generator)| {
             format!(
-                "{} of those {} blocks by name are in files that {generator} generated.",
+                "{} of those {} blocks by name are in files with the marks of {generator}.",
                 grouped(hosts),
                 grouped(by_name)
             )
