@@ -2,9 +2,21 @@ from collections.abc import Iterable
 from os import PathLike
 from typing import Any, Literal, final
 
-from typing_extensions import Self
+from typing_extensions import Self, disjoint_base
 
 from robocensus import Violation
+
+__all__ = [
+    "Buffer",
+    "Job",
+    "JobError",
+    "RobotsTxt",
+    "Snapshot",
+    "UsageError",
+    "VERSION",
+    "forget_threads",
+    "run_command_line",
+]
 
 VERSION: str
 
@@ -22,6 +34,7 @@ class RobotsTxt:
     @property
     def violations(self) -> list[Violation]: ...
 
+@disjoint_base
 class Snapshot:
     def __new__(cls, path: str | PathLike[str], options: tuple[Any, ...]) -> Self: ...
     def can_fetch(self, url: str | None, agents: str | Iterable[str]) -> bool | None: ...

@@ -233,7 +233,7 @@ impl RowReader<'_> {
     fn take(&mut self, row: &Row) {
         let ((url, fault), found) = (url_in(row, self.shape, self.url), &mut self.found);
         let address = Address::parse(&url).ok().filter(|_| fault.is_none());
-        let weight = self.weight.map_or(Ok(1.0), |column| weight_in(row.trimmed(column)));
+        let weight = self.weight.map_or(Ok(1.0), |column| weight_in(row.trimmed(column), self.shape.has_semicolons()));
         let weight = weight
             .map_err(|bad| found.bad_weight = found.bad_weight.take().or(fault.is_none().then_some((row.number, bad))))
             .unwrap_or(0.0);

@@ -94,6 +94,12 @@ impl<'a> CaptureRow<'a> {
             Some(digits @ [b'1'..=b'9', _, _]) => {
                 Some(digits.iter().fold(0, |sum, digit| sum * 10 + u16::from(digit - b'0')))
             }
+            // A spreadsheet may write 200 as 2.00E+02.
+            _ if let Some(number @ 100.0..1000.0) =
+                text.and_then(|text| str::from_utf8(text).ok()?.parse::<f64>().ok()) =>
+            {
+                Some(number as u16)
+            }
             _ if has_error() || text.is_some_and(|text| !is_any(text, &["success", "ok"])) => Some(FAILED),
             None if column.is_some() => None,
             _ => Some(200),

@@ -99,6 +99,7 @@ impl HostList {
                     .collect::<Result<_>>()?,
                 weight: columns.weight.map(|name| shape.asked_column(name)).transpose()?.or(shape.column(&["weight"])),
                 width: shape.names.len().max(1),
+                has_semicolons: shape.has_semicolons(),
                 ..Reader::default()
             };
             let sorter = Sorter::new(&context.runtime);
@@ -165,6 +166,7 @@ struct Reader {
     by: Vec<Spellings>,
     weight: Option<usize>,
     width: usize,
+    has_semicolons: bool,
     count: AtomicU64,
     last_rank: AtomicU64,
 
@@ -192,7 +194,7 @@ impl Reader {
             _ if row.trimmed(0).starts_with(b"#") => return Ok(()),
             Content::Faulty(_, fault) => return Err(fault.into()),
             Content::Csv(cells) if !cells.is_blank_from(self.width) => {
-                return Err(format!("more than {} cells", self.width));
+                return Err(format!("the row has more than {} cells", self.width));
             }
             _ => {}
         }
@@ -204,7 +206,7 @@ impl Reader {
             b"" => None,
             text => Some(whole_number(text).ok_or_else(|| format!("the rank {} is not a whole number", quoted(text)))?),
         };
-        let weight = self.weight.map_or(Ok(1.0), |column| weight_in(row.trimmed(column)))?;
+        let weight = self.weight.map_or(Ok(1.0), |column| weight_in(row.trimmed(column), self.has_semicolons))?;
         let label = |spellings: &Spellings| spellings.add(row.trimmed(spellings.column));
         let mut labels = self.category.as_ref().map(label).unwrap_or_default();
         self.by.iter().for_each(|spellings| labels.extend(["\0", &label(spellings)]));

@@ -100,6 +100,11 @@ impl Shape {
         if let Some(Syntax::Csv(layout)) = self.syntax { Some(layout) } else { None }
     }
 
+    /// Whether semicolons separate the cells, as they do in countries with a decimal comma.
+    pub fn has_semicolons(&self) -> bool {
+        self.layout().is_some_and(|layout| layout.separator == b';')
+    }
+
     /// Returns the column with the first of `names` that the list has.
     pub fn column(&self, names: &[&str]) -> Option<usize> {
         names.iter().find_map(|wanted| self.names.iter().position(|name| is_same_name(name, wanted)))

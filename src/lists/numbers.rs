@@ -3,6 +3,8 @@
 use crate::text::quoted;
 
 const HEAVIEST: f64 = 1e12;
+/// How spreadsheets, pandas and R write that there is no value.
+const MISSING: [&str; 7] = ["", "nan", "na", "n/a", "#n/a", "null", "none"];
 
 /// Digits, perhaps in groups of three, or with the `.0` that a data frame adds.
 pub fn whole_number(text: &[u8]) -> Option<u64> {
@@ -12,7 +14,8 @@ pub fn whole_number(text: &[u8]) -> Option<u64> {
     groups[1..].iter().all(|group| group.len() == 3).then(|| groups.concat().parse().ok())?
 }
 
-pub fn weight_in(text: &[u8]) -> Result<f64, String> {
+/// A missing weight is 0. Where `is_point_unsure`, as in a file with semicolons, a point may group thousands.
+pub fn weight_in(text: &[u8], is_point_unsure: bool) -> Result<f64, String> {
     let written = str::from_utf8(text).unwrap_or("?");
     if let Ok(whole) = written.parse::<u32>() {
         return Ok(whole.into());
@@ -21,17 +24,24 @@ pub fn weight_in(text: &[u8]) -> Result<f64, String> {
     // With both a point and a comma, the first of them groups thousands.
     let grouping = number.chars().find(|c| ".,".contains(*c)).filter(|_| number.contains('.') && number.contains(','));
     let number = number.replace(|c: char| c.is_whitespace() || c == '\'' || Some(c) == grouping, "");
-    let weight = match number.split_once(',') {
-        _ if number.is_empty() => Some(0.0),
+    let is_unsure = |mark: &str| mark == "," || is_point_unsure;
+    let weight = match number
+        .match_indices(['.', ','])
+        .next()
+        .map(|(at, mark)| (&number[..at], mark, &number[at + 1..]))
+    {
+        _ if MISSING.iter().any(|missing| number.eq_ignore_ascii_case(missing)) => Some(0.0),
         None => number.parse().ok(),
-        Some((_, rest)) if rest.contains(',') => whole_number(number.as_bytes()).map(|whole| whole as f64),
-        Some((whole, decimals)) if decimals.len() == 3 && whole != "0" && grouping.is_none() => {
+        Some((_, mark, rest)) if rest.contains(mark) => whole_number(number.as_bytes()).map(|whole| whole as f64),
+        Some((whole, mark, decimals))
+            if is_unsure(mark) && decimals.len() == 3 && whole != "0" && grouping.is_none() =>
+        {
             return Err(format!(
-                "the comma in the weight {} may mark decimals or thousands: leave it out, or use a point",
+                "the `{mark}` in the weight {} may mark decimals or thousands: leave it out, or add a fourth decimal",
                 quoted(text)
             ));
         }
-        Some((whole, decimals)) => format!("{whole}.{decimals}").parse().ok(),
+        Some((whole, _, decimals)) => format!("{whole}.{decimals}").parse().ok(),
     };
     let weight = weight.filter(|weight| (0.0..=HEAVIEST).contains(weight));
     weight

@@ -163,6 +163,18 @@ fn a_bad_row_of_a_host_list_is_reported_and_costs_only_itself() {
 }
 
 #[test]
+fn a_missing_weight_is_zero_and_a_point_among_semicolons_is_not_guessed_at() {
+    let sandbox = sandbox();
+    let list = "host;weight\na.example;1.500\nb.example;NaN\nc.example;1.500.000\nd.example;0.125\n";
+    sandbox.write("list", list).run("scan a.warc --hosts list --out out").ends(3).says("decimals or thousands");
+    assert_eq!(sandbox.view("hosts", "weight"), ["0", "1500000", "0.125"]);
+    sandbox.write("list", list.replace(';', ","));
+    assert_eq!(sandbox.scan("a.warc --hosts list").view("hosts", "weight")[0], "1.5");
+    sandbox.write("dump", "host,status,body\na.example,4.04E+02,\n");
+    assert_eq!(sandbox.scan("dump").view("hosts", "outcome"), ["missing"]);
+}
+
+#[test]
 fn categories_ignore_letter_case_and_weights_may_be_grouped() {
     let sandbox = sandbox();
     sandbox

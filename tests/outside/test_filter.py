@@ -57,7 +57,9 @@ def test_kept_parquet_has_the_same_schema_and_codec_and_is_no_larger(shell, code
     with pq.ParquetWriter("right.parquet", table.schema, compression=codec) as writer:
         for group in range(kept.num_row_groups):
             writer.write_table(kept.read_row_group(group))
-    assert options or Path("out/kept/a.parquet").stat().st_size <= Path("right.parquet").stat().st_size
+    # The two encoders of Snappy differ a little in what they find.
+    slack = 1.02 if codec == "snappy" else 1
+    assert options or Path("out/kept/a.parquet").stat().st_size <= slack * Path("right.parquet").stat().st_size
     removed = pq.read_table("out/removed/a.parquet")
     assert removed["filter_reason"].to_pylist() == ["disallowed"] * (len(table) - len(right))
     assert removed["text"].to_pylist() == [row["text"] for row in table.to_pylist() if row["url"] == CLOSED]

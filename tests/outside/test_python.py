@@ -9,6 +9,7 @@ import re
 import signal
 import subprocess
 import sys
+import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
@@ -72,7 +73,7 @@ def test_check_gives_the_reasons_and_other_tools_take_the_table(snapshot):
     assert [snapshot.can_fetch(url, ["Googlebot", "GPTBot"]) for url in URLS] == ALLOWED
     assert polars.DataFrame(table)["allowed"].to_list() == ALLOWED
     assert table.to_pandas()["basis"].tolist()[2:4] == ["not_captured", "invalid_url"]
-    assert duckdb.sql('select count(allowed) from "table"').fetchone() == (2,)
+    assert duckdb.sql('select count(allowed) from "table"').fetchall()[0] == (2,)
 
 
 def test_options_and_errors(snapshot):
@@ -137,10 +138,13 @@ def test_ctrl_c_stops_a_job_that_shows_its_progress_and_leaves_python_running(sh
     process.stdin.write(rows)
     assert b"reading" in process.stderr.read(12)
     process.send_signal(signal.SIGINT)
+    watchdog = threading.Timer(60, process.kill)
+    watchdog.start()
     with pytest.raises(BrokenPipeError):
         for _ in range(10_000):
             process.stdin.write(rows)
             time.sleep(0.01)
+    watchdog.cancel()
     assert process.stdout.read() == b"on\n" and not Path("out").exists()
 
 

@@ -168,8 +168,10 @@ impl<'a> Stream<'a> {
                 // Many inputs are tiny, so reads start small.
                 let size = (end as usize).saturating_mul(4).clamp(4 << 10, LARGEST_READ);
                 self.buffer.reserve(size);
-                let go_on = self.place.runtime().progress.check_cancelled();
-                match go_on.and_then(|()| reader.take(size as u64).read_to_end(&mut self.buffer)) {
+                let progress = &self.place.runtime().progress;
+                let read = reader.take(size as u64).read_to_end(&mut self.buffer);
+                // A reader that has failed is replaced by an empty one, which must end even in a cancelled job.
+                match read.and_then(|read| if read > 0 { progress.check_cancelled().map(|()| read) } else { Ok(0) }) {
                     Ok(read) => self.halt = (read < size).then_some(Halt::End),
                     Err(error) => {
                         if !is_reported(&error) {
@@ -181,7 +183,7 @@ impl<'a> Stream<'a> {
                 }
                 if *is_input {
                     let read = (self.buffer.len() - before) as u64;
-                    self.place.runtime().progress.advance(Unit::Bytes, read);
+                    progress.advance(Unit::Bytes, read);
                 }
             }
         }
