@@ -40,11 +40,15 @@ impl DurableFile {
     }
 }
 
-/// On Linux, this advice starts writing the dirty pages of a range without waiting for them.
+/// On Linux, this advice starts writing the dirty pages of a range without waiting for them, and frees its clean pages.
+///
+/// The range reaches a few stretches back, so that a large file keeps reusing the same memory and evicts nothing else.
 #[cfg(target_os = "linux")]
 fn start_writeback(file: &Arc<File>, first_stretch: u64, end_stretch: u64) {
-    if let Some(length) = std::num::NonZeroU64::new((end_stretch - first_stretch) * WRITEBACK_BYTES) {
-        _ = rustix::fs::fadvise(file, first_stretch * WRITEBACK_BYTES, Some(length), rustix::fs::Advice::DontNeed);
+    let start = first_stretch.saturating_sub(8);
+    let length = std::num::NonZeroU64::new((end_stretch - start) * WRITEBACK_BYTES);
+    if end_stretch > first_stretch {
+        _ = rustix::fs::fadvise(file, start * WRITEBACK_BYTES, length, rustix::fs::Advice::DontNeed);
     }
 }
 
