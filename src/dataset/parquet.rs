@@ -1,7 +1,7 @@
 //! Copies the rows of a Parquet file that one side takes, on all workers.
 //!
 //! It copies levels and values as they are stored, so every schema comes out exactly as it went in. A row group that
-//! loses no row is copied without being decoded.
+//! loses no row is only checked, and is not compressed again.
 
 use std::{io::Read, ops::Range, sync::Arc};
 
@@ -10,6 +10,7 @@ use bytes::Bytes;
 use parquet::{
     basic::{BrotliLevel, Compression, Encoding, GzipLevel, LogicalType, Repetition, Type as Physical},
     column::{
+        page::Page,
         reader::{ColumnReader, ColumnReaderImpl, get_column_reader},
         writer::{ColumnCloseResult, ColumnWriter, ColumnWriterImpl, get_column_writer, get_typed_column_writer_mut},
     },
@@ -64,7 +65,8 @@ pub(super) fn copy(table: ParquetTable, mut marks: impl Read, out: &CopyFile) ->
         ensure!(marks.by_ref().take(rows as u64).read_to_end(&mut of_group)? == rows, "its rows cannot all be read");
         let is_taken = |&mark: &u8| side.takes(Mark(mark));
         if side == Side::Kept && rows > 0 && of_group.iter().all(is_taken) {
-            pieces.push(move || Ok(Piece::Whole(index)));
+            let table = table.clone();
+            pieces.push(move || guarded(|| check_pages(&table, index)).map(|()| Piece::Whole(index)));
             pieces.wait_until(out.most_pieces(), &mut append)?;
             continue;
         }
@@ -80,6 +82,19 @@ pub(super) fn copy(table: ParquetTable, mut marks: impl Read, out: &CopyFile) ->
     }
     pieces.wait_until(0, append)?;
     Ok(writer.close().map(drop)?)
+}
+
+/// Decompresses every page of a row group, so that damage is not copied unseen.
+fn check_pages(table: &ParquetTable, index: usize) -> Result<()> {
+    let group = table.metadata.row_group(index);
+    for chunk in group.columns() {
+        let mut values = 0;
+        for page in SerializedPageReader::new(table.file.clone(), chunk, group.num_rows() as usize, None)? {
+            values += Some(page?).filter(Page::is_data_page).map_or(0, |page| i64::from(page.num_values()));
+        }
+        ensure!(values == chunk.num_values(), "a column has too few values");
+    }
+    Ok(())
 }
 
 fn with_text_column(schema: &Type, name: &str) -> Result<TypePtr> {

@@ -1,6 +1,6 @@
 //! Typed rows to files: CSV, plain or compressed, and Parquet.
 //!
-//! `schema.rs` declares each table once. Workers format, encode and write the rows; one thread only puts them in order.
+//! `schema` declares each table once. Workers format, encode and write the rows; one thread only puts them in order.
 
 mod arrow;
 mod batches;

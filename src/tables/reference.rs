@@ -6,7 +6,7 @@ use super::{Column, Kind, Table};
 
 const INTRODUCTION: &str = "# Tables
 
-<!-- Written by `robocensus list tables` from src/tables/schema.rs. Edit that. -->
+<!-- Written by `robocensus list tables` from the files in src/tables/schema. Edit those. -->
 
 This page lists every column. [Verdicts](verdicts.md) explains what they rest on, and [Commands](commands.md#the-result-folder) \
 describes the files in which they are stored.

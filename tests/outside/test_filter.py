@@ -65,10 +65,11 @@ def test_kept_parquet_has_the_same_schema_and_codec_and_is_no_larger(shell, code
     assert removed["text"].to_pylist() == [row["text"] for row in table.to_pylist() if row["url"] == CLOSED]
 
 
-def test_damage_in_a_column_that_only_the_copy_reads_leaves_the_file_out(shell):
+@pytest.mark.parametrize("group_rows", [500, 3000], ids=["kept whole", "thinned"])
+def test_damage_in_a_column_that_only_the_copy_reads_leaves_the_file_out(shell, group_rows):
     Path("data").mkdir()
     for name in "ab":
-        pq.write_table(documents(), f"data/{name}.parquet", compression="zstd")
+        pq.write_table(documents(), f"data/{name}.parquet", compression="zstd", row_group_size=group_rows)
     content = bytearray(Path("data/b.parquet").read_bytes())
     content[4:60] = bytes(56)
     Path("data/b.parquet").write_bytes(content)
