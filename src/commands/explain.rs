@@ -52,7 +52,7 @@ impl<'a> Target<'a> {
         })?;
         let rest = &text.as_bytes()[text.len() - address.rest.len()..];
         let is_host = rest.is_empty() && !text.contains("://");
-        Ok(Self { text, origin: Some(address.origin), rest: Some(rest).filter(|_| !is_host) })
+        Ok(Self { text, origin: Some(address.origin), rest: (!is_host).then_some(rest) })
     }
 
     /// Returns its text and what follows its origin, unless it is a bare host.

@@ -73,7 +73,7 @@ pub struct Shape {
 
 impl Shape {
     pub fn under(header: Header) -> Self {
-        let syntax = Some(Syntax::Csv(header.layout)).filter(|_| header.names.len() > 1);
+        let syntax = (header.names.len() > 1).then_some(Syntax::Csv(header.layout));
         Self { syntax, skip: (header.line, header.end), names: header.names }
     }
 

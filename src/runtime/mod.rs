@@ -49,7 +49,7 @@ impl Runtime {
     /// Asks for room to keep data in memory between stages. Such data may fill two fifths of the budget.
     pub fn reserve(&self, bytes: usize) -> bool {
         let fits = |held: usize| Some(held + bytes).filter(|&total| total <= self.memory / 5 * 2);
-        self.reserved.fetch_update(Relaxed, Relaxed, fits).is_ok()
+        self.reserved.try_update(Relaxed, Relaxed, fits).is_ok()
     }
 
     pub fn release(&self, bytes: usize) {

@@ -8,7 +8,7 @@ use super::{Fields, Record, Runs, Sorter};
 use crate::runtime::Runtime;
 
 /// Most keys are short, and comparing one that lies in the table costs no second cache miss.
-type Key = SmallVec<[u8; 24]>;
+type Key = SmallVec<u8, 24>;
 
 /// One worker's counts, `N` for each key. They move to the sorter when they outgrow their share of the budget, and when
 /// the counter is dropped.

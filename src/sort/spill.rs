@@ -42,7 +42,7 @@ impl SpillFile {
     pub(super) fn append(&self, records: Records) -> io::Result<Range<u64>> {
         let mut bytes = match self.packing {
             Packing::Plain => records.into_bytes(),
-            Packing::Lz4 => lz4_flex::compress_prepend_size(&records.into_bytes()),
+            Packing::Lz4 => lz4_flex::block::compress_prepend_size(&records.into_bytes()),
         };
         bytes.extend_from_slice(&xxh3_64(&bytes).to_le_bytes());
         let start = self.end.fetch_add(bytes.len() as u64, Relaxed);
@@ -57,7 +57,7 @@ impl SpillFile {
         let sound = bytes.split_last_chunk().filter(|(packed, sum)| xxh3_64(packed).to_le_bytes() == **sum);
         bytes.truncate(sound.context(DAMAGED)?.0.len());
         if let Packing::Lz4 = self.packing {
-            bytes = lz4_flex::decompress_size_prepended(&bytes).context(DAMAGED)?;
+            bytes = lz4_flex::block::decompress_size_prepended(&bytes).context(DAMAGED)?;
         }
         Records::from_bytes(bytes).context(DAMAGED)
     }

@@ -71,7 +71,7 @@ impl Chunk {
     /// Returns each line with its number and its index in the chunk.
     pub fn lines(&self) -> impl Iterator<Item = (u64, usize, &[u8])> {
         let terminator = self.syntax.terminator();
-        let unterminated = Some(self.bytes.len()).filter(|_| !self.bytes.ends_with(&[terminator]));
+        let unterminated = (!self.bytes.ends_with(&[terminator])).then_some(self.bytes.len());
         let mut next = 0;
         (self.line..).zip(memchr_iter(terminator, &self.bytes).chain(unterminated)).map(move |(number, end)| {
             let start = std::mem::replace(&mut next, end + 1);

@@ -20,7 +20,7 @@ impl Layout {
     /// Every layout that `sample` might have.
     pub fn candidates(sample: &[u8]) -> [Self; 4] {
         let terminator = line_terminator(sample);
-        [b',', b'\t', b';', b'|'].map(|separator| Self { separator, terminator, has_backslash_escapes: false })
+        b",\t;|".map(|separator| Self { separator, terminator, has_backslash_escapes: false })
     }
 
     pub fn with_separator(self, separator: u8) -> Self {
