@@ -54,7 +54,7 @@ def prepare(args: argparse.Namespace, work: Path) -> None:
     run(["cargo", "install", "--locked", "--path", YARDSTICK, "--root", work, "--target-dir", work / "build"], ROOT)
     if not (work / "venv").exists():
         run([sys.executable, "-m", "venv", "venv"], work)
-    run([work / "venv/bin/pip", "install", "--quiet", "fastwarc", "fastrobots", "numpy", ROOT], work)
+    run([work / "venv/bin/pip", "install", "--quiet", "fastwarc", "fastrobots", "protego", "numpy", ROOT], work)
     corpus: list[str | Path] = [work / "bin/yardstick", "corpus", "--template", args.warc, "--out", work]
     corpus += ["--files", str(args.files), "--seed", str(args.seed)]
     corpus += [f"--bodies={bodies}" for bodies in args.bodies]

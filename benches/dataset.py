@@ -90,23 +90,32 @@ def time_single_calls() -> None:
         listed = {line[: line.find("/", 8)]: line.rstrip("\n") for line in itertools.islice(lines, 500_000)}
     cases = [(bodies[origin], url, url[len(origin) :]) for origin, url in listed.items() if origin in bodies][:20_000]
     snapshot = robocensus.Snapshot("snapshot")
+    by_origin = {url[: -len(path)]: Robots.parse(body) for body, url, path in cases}
+
+    def ask_by_origin(_: object, url: str, __: str) -> object:
+        end = url.find("/", 8)
+        return by_origin[url[:end]].allowed(url[end:], "GPTBot")
+
     sides: dict[str, tuple[Callable[[str], Any], Callable[[Any, str, str], object]]] = {
         "RobotsTxt": (robocensus.RobotsTxt, lambda robots, _, path: robots.can_fetch(path, "GPTBot")),
-        "Snapshot": (len, lambda _, url, __: snapshot.can_fetch(url, "GPTBot")),
         "fastrobots": (Robots.parse, lambda robots, _, path: robots.allowed(path, "GPTBot")),
         "Protego": (Protego.parse, lambda robots, url, _: robots.can_fetch(url, "GPTBot")),
+        # These two must first find the file of the URL's origin, and have nothing to parse.
+        "Snapshot": (len, lambda _, url, __: snapshot.can_fetch(url, "GPTBot")),
+        "fastrobots in a dict": (len, ask_by_origin),
     }
 
-    def best(work: Callable[[], object]) -> float:
-        return min(timeit.repeat(work, number=1, repeat=7)) / len(cases) * 1e6
+    def timed(work: Callable[[], object]) -> float:
+        return timeit.timeit(work, number=1) / len(cases) * 1e6
 
-    def measure(parse: Callable[[str], Any], ask: Callable[[Any, str, str], object]) -> str:
+    def measure(parse: Callable[[str], Any], ask: Callable[[Any, str, str], object]) -> tuple[float, float]:
         parsed = [(parse(body), url, path) for body, url, path in cases]
-        asking = best(lambda: [ask(*case) for case in parsed])
-        return f"parse {best(lambda: [parse(body) for body, _, _ in cases]):.2f} us, ask {asking:.2f} us"
+        asking = min(timed(lambda: [ask(*case) for case in parsed]) for _ in range(3))
+        return timed(lambda: [parse(body) for body, _, _ in cases]), asking
 
-    for name, side in sides.items():
-        print(f"{name}: {measure(*side)}")
+    rounds = [[measure(*side) for side in sides.values()] for _ in range(5)]
+    for name, (parsing, asking) in zip(sides, np.median(rounds, axis=0), strict=True):
+        print(f"{name}: parse {parsing:.2f} us, ask {asking:.2f} us")
 
 
 def main() -> None:

@@ -49,9 +49,20 @@ pub fn position(text: &[u8], test: impl Fn(Lanes) -> u32) -> usize {
     start + found.trailing_zeros() as usize - 16
 }
 
+/// Whether any byte passes `test`.
 #[inline(always)]
 pub fn holds(text: &[u8], test: impl Fn(Lanes) -> u32) -> bool {
-    position(text, test) < text.len()
+    let Some(last) = text.len().checked_sub(16) else { return bits_of_short(text, test) != 0 };
+    // Chunks that may overlap cover a block with no branch on its length, which the processor could not predict.
+    let chunk = |at: usize| text[at.min(last)..].first_chunk().map_or(0, |&chunk| bits_of(&[chunk], &test));
+    let mut start = 0;
+    while chunk(start) | chunk(start + 16) | chunk(start + 32) | chunk(start + 48) == 0 {
+        start += 64;
+        if start >= text.len() {
+            return false;
+        }
+    }
+    true
 }
 
 /// One bit for each byte of `chunks`, of which there are at most four.
@@ -157,6 +168,35 @@ pub fn head(text: &[u8]) -> u64 {
     )
 }
 
+/// The bits of a `head` that its first `count` bytes fill.
+#[inline(always)]
+pub fn first_bytes(count: usize) -> u64 {
+    static MASKS: [u64; 9] = {
+        let (mut masks, mut count) = ([u64::MAX; 9], 0);
+        while count < 8 {
+            masks[count] = !(u64::MAX >> (8 * count));
+            count += 1;
+        }
+        masks
+    };
+    MASKS[count.min(8)]
+}
+
+pub const COPIED_BLOCK: usize = 64;
+
+/// Appends the first `length` bytes of `text`. Where `text` goes on, a copy of a fixed size needs no call and no branch.
+#[inline(always)]
+pub fn push_start(text: &[u8], length: usize, out: &mut Vec<u8>) {
+    match text.first_chunk::<COPIED_BLOCK>() {
+        Some(block) if length <= block.len() => {
+            let end = out.len() + length;
+            out.extend_from_slice(block);
+            out.truncate(end);
+        }
+        _ => out.extend_from_slice(&text[..length]),
+    }
+}
+
 /// Asks the processor to bring the first two kilobytes of `items` into its cache, without waiting for them.
 #[inline(always)]
 pub fn prefetch<T>(items: &[T]) {
@@ -168,6 +208,19 @@ pub fn prefetch<T>(items: &[T]) {
     items.last().inspect(|last| safe_arch::prefetch_t0(*last));
     #[cfg(not(target_arch = "x86_64"))]
     let _ = items;
+}
+
+/// Does the same for a text of up to 128 bytes, with no branch on its length.
+#[inline(always)]
+pub fn prefetch_short(text: &[u8]) {
+    #[cfg(target_arch = "x86_64")]
+    if let Some(last) = text.len().checked_sub(1) {
+        for at in [0, last / 2, last] {
+            safe_arch::prefetch_t0(&text[at]);
+        }
+    }
+    #[cfg(not(target_arch = "x86_64"))]
+    let _ = text;
 }
 
 #[cfg(test)]
@@ -183,6 +236,8 @@ mod tests {
                 assert_eq!(position(&text, |lanes| lanes.any_of(b"\0\xE9")), at);
                 let is_odd = |lanes: Lanes| lanes.outside(b' ', b'~');
                 assert!(positions(&text, is_odd).eq(at..length));
+                let one_odd: Vec<_> = (0..length).map(|index| if index == at { 0xE9 } else { b'a' }).collect();
+                assert_eq!(holds(&one_odd, is_odd), at < length);
                 assert_eq!(position_within(&text, length / 2, is_odd), at.min(length / 2));
                 let mut marks = Marks::default();
                 marks.set(&text, is_odd);

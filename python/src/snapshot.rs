@@ -21,6 +21,9 @@ use robocensus::{
 
 use crate::{UsageError, choice, exception, urls};
 
+/// Taking this many strings from Python, or letting go of them, lasts long enough for other threads to work meanwhile.
+const MANY_URLS: usize = 100_000;
+
 /// How many times this process is a fork of the one that imported the module.
 static FORKS: AtomicU64 = AtomicU64::new(0);
 
@@ -84,40 +87,44 @@ impl Snapshot {
         Ok(reopened.0)
     }
 
-    fn columns(
+    /// Answers the URLs, and returns a function that makes the table and no longer needs them.
+    fn answer(
         &self,
         py: Python,
-        urls: Vec<impl AsRef<[u8]> + Sync>,
+        urls: Vec<&[u8]>,
         agents: &[String],
         keep: Option<KeepOptions>,
-    ) -> PyResult<Columns> {
+    ) -> PyResult<Box<dyn FnOnce() -> Vec<ArrowColumn> + Send>> {
         let snapshot = self.current(py)?;
-        let columns = match keep {
-            None => {
-                let answers = py.detach(|| snapshot.check(&urls, agents)).map_err(exception)?;
-                while_dropping(py, urls, || answers.into_arrow())
-            }
-            Some(options) => {
-                let answers = py.detach(|| snapshot.keep(&urls, agents, options)).map_err(exception)?;
-                while_dropping(py, urls, || answers.into_arrow())
-            }
-        };
-        let chunk = |(rows, buffers): (usize, Vec<_>)| (rows, buffers.into_iter().map(Buffer).collect());
-        let column = |ArrowColumn { name, kind, chunks }| (name, kind, chunks.into_iter().map(chunk).collect());
-        Ok(columns.into_iter().map(column).collect())
+        py.detach(|| match keep {
+            None => snapshot.check(&urls, agents).map(|answers| Box::new(|| answers.into_arrow()) as _),
+            Some(keep) => snapshot.keep(&urls, agents, keep).map(|answers| Box::new(|| answers.into_arrow()) as _),
+        })
+        .map_err(exception)
     }
-}
 
-/// Letting go of many Python strings takes a while and needs the GIL, so `work` runs on another thread meanwhile.
-fn while_dropping<T: Send>(py: Python, urls: Vec<impl Sized>, work: impl FnOnce() -> T + Send) -> T {
-    if urls.len() < 100_000 {
-        return py.detach(work);
-    }
-    std::thread::scope(|scope| {
-        let worker = scope.spawn(work);
+    /// Only this thread can take strings from Python and let go of them, so the workers have other work meanwhile.
+    fn answer_list(
+        &self,
+        list: &Bound<PyList>,
+        agents: &[String],
+        keep: Option<KeepOptions>,
+    ) -> PyResult<Vec<ArrowColumn>> {
+        let (py, count) = (list.py(), list.len());
+        if count >= MANY_URLS {
+            let snapshot = self.current(py)?;
+            py.detach(|| snapshot.prepare_for(count, keep.is_some())).map_err(exception)?;
+        }
+        // Another thread may change the list while the GIL is released, so a tuple keeps its strings alive.
+        let urls = list.to_tuple();
+        let make_table = self.answer(py, urls::of_tuple(&urls), agents, keep)?;
+        if count < MANY_URLS {
+            return Ok(py.detach(make_table));
+        }
+        let worker = std::thread::spawn(make_table);
         drop(urls);
-        py.detach(|| worker.join()).unwrap_or_else(|panic| std::panic::resume_unwind(panic))
-    })
+        Ok(py.detach(|| worker.join()).unwrap_or_else(|panic| std::panic::resume_unwind(panic)))
+    }
 }
 
 impl Drop for Snapshot {
@@ -175,12 +182,16 @@ impl Snapshot {
             let intended_use = name.map(|name| choice("use", &name, "train, ai-input, search or none")).transpose()?;
             PyResult::Ok(KeepOptions { intended_use, unknown: choice("unknown", &unknown, "remove or keep")? })
         });
-        match urls.cast::<PyList>() {
-            Ok(list) => self.columns(urls.py(), urls::of_list(list), &agents, keep.transpose()?),
+        let (py, keep) = (urls.py(), keep.transpose()?);
+        let columns = match urls.cast::<PyList>() {
+            Ok(list) => self.answer_list(list, &agents, keep)?,
             Err(_) => {
                 let chunks: Vec<(PyBackedBytes, PyBackedBytes)> = urls.extract()?;
-                self.columns(urls.py(), urls::of_arrow(&chunks), &agents, keep.transpose()?)
+                py.detach(self.answer(py, urls::of_arrow(&chunks), &agents, keep)?)
             }
-        }
+        };
+        let chunk = |(rows, buffers): (usize, Vec<_>)| (rows, buffers.into_iter().map(Buffer).collect());
+        let column = |ArrowColumn { name, kind, chunks }| (name, kind, chunks.into_iter().map(chunk).collect());
+        Ok(columns.into_iter().map(column).collect())
     }
 }

@@ -1,41 +1,12 @@
 //! URLs as Python hands them over.
 
-use pyo3::{
-    prelude::*,
-    pybacked::{PyBackedBytes, PyBackedStr},
-    types::{PyList, PyString},
-};
+use pyo3::{prelude::*, pybacked::PyBackedBytes, types::PyTuple};
 
 /// Anything but text and bytes counts as an empty URL.
-pub enum Url {
-    Text(PyBackedStr),
-    Bytes(Box<PyBackedBytes>),
-    Missing,
-}
-
-impl AsRef<[u8]> for Url {
-    #[inline]
-    fn as_ref(&self) -> &[u8] {
-        match self {
-            Self::Text(text) => text.as_bytes(),
-            Self::Bytes(bytes) => bytes,
-            Self::Missing => b"",
-        }
-    }
-}
-
-pub fn of_list(urls: &Bound<PyList>) -> Vec<Url> {
-    let url = |item: Bound<PyAny>| match item.cast_into_exact::<PyString>() {
-        Ok(text) => text.try_into().map_or(Url::Missing, Url::Text),
-        Err(error) => {
-            let item = error.into_inner();
-            item.extract()
-                .map(Url::Text)
-                .or_else(|_| item.extract().map(Box::new).map(Url::Bytes))
-                .unwrap_or(Url::Missing)
-        }
-    };
-    urls.iter().map(url).collect()
+pub fn of_tuple<'a>(urls: &'a Bound<PyTuple>) -> Vec<&'a [u8]> {
+    urls.iter_borrowed()
+        .map(|url| url.extract().map(str::as_bytes).or_else(|_| url.extract()).unwrap_or_default())
+        .collect()
 }
 
 /// Each chunk is the 64-bit offsets and the values of an Arrow array that has no nulls.

@@ -5,8 +5,8 @@
 
 use std::borrow::Cow;
 
-use super::{Address, Origin, Scheme, request_path};
-use crate::robots::{Dialect, spell_request};
+use super::{Address, Origin, Scheme, compared_path};
+use crate::robots::Dialect;
 
 /// Opens the key of any capture but a robots.txt, so that pages sort after every host.
 const PAGE: u8 = 0xFF;
@@ -48,7 +48,7 @@ impl Variant {
     /// The bare host that may answer for this origin.
     #[inline]
     pub fn bare_host(self) -> Option<Self> {
-        Some(Self { scheme: Scheme::Any, ..self }).filter(|_| self.port == 0 && !self.is_bare())
+        (self.port == 0 && !self.is_bare()).then_some(Self { scheme: Scheme::Any, ..self })
     }
 
     #[inline]
@@ -88,7 +88,7 @@ pub fn push_capture_prefix(address: &Address, out: &mut Vec<u8>) -> Variant {
     out.push(PAGE);
     let variant = push_prefix(&address.origin, Grouping::Host, out);
     out.pop();
-    out.extend_from_slice(&spell_request(&request_path(&address.rest), Dialect::Rfc9309));
+    out.extend_from_slice(&compared_path(&address.rest, Dialect::Rfc9309));
     out.push(0);
     variant
 }

@@ -7,7 +7,10 @@ use std::{borrow::Cow, fmt};
 
 use memchr::{memchr, memrchr};
 
-use crate::{robots::ROBOTS_PATH, simd};
+use crate::{
+    robots::{Dialect, ROBOTS_PATH, may_be_encoded, spell_request},
+    simd,
+};
 
 pub const URL_LIMIT: usize = 64 << 10;
 
@@ -241,11 +244,31 @@ fn split_authority(text: &[u8]) -> Result<(Cow<'_, [u8]>, Option<u16>), Fault> {
     if is_host_name(&host) || host.starts_with(b"[") { Ok((host.into(), port)) } else { Err(BAD_HOST) }
 }
 
+/// Returns the path and query that a crawler would request, as `dialect` compares them.
+#[inline(always)]
+pub fn compared_path(rest: &[u8], dialect: Dialect) -> Cow<'_, [u8]> {
+    // Nearly all are in that form already, which one pass shows.
+    if rest.starts_with(b"/") && !simd::holds(rest, |lanes| may_be_encoded(lanes) | may_open_dot_segment(lanes, b".")) {
+        return rest.into();
+    }
+    match request_path(rest) {
+        Cow::Borrowed(path) => spell_request(path, dialect),
+        Cow::Owned(path) => spell_request(&path, dialect).into_owned().into(),
+    }
+}
+
+/// Finds the `openers` after a slash, and in the first lane, which cannot see the byte before it.
+#[inline(always)]
+fn may_open_dot_segment<const N: usize>(lanes: simd::Lanes, openers: &[u8; N]) -> u32 {
+    lanes.any_of(openers) & (lanes.any_of(b"/") << 1 | 1)
+}
+
 /// The path and query that a crawler would request: no fragment, no dot segments, and at least `/`.
 #[inline]
 pub fn request_path(rest: &[u8]) -> Cow<'_, [u8]> {
     let opens_segment = |at: usize| at == 0 || rest[at - 1] == b'/';
-    let odd = simd::positions(rest, |lanes| lanes.any_of(b"#.%")).find(|&at| rest[at] == b'#' || opens_segment(at));
+    let may_be_odd = |lanes: simd::Lanes| lanes.any_of(b"#") | may_open_dot_segment(lanes, b".%");
+    let odd = simd::positions(rest, may_be_odd).find(|&at| rest[at] == b'#' || opens_segment(at));
     let end = odd.unwrap_or(rest.len());
     match rest.get(end) {
         None | Some(b'#') if rest.starts_with(b"/") => rest[..end].into(),
@@ -292,6 +315,17 @@ mod tests {
         }
         for url in ["example.com/a", "ftp://example.com/", "http://", "http://a b/", "http://a:99999/", "http://a,5"] {
             assert!(Address::parse(url.as_bytes()).is_err(), "{url}");
+        }
+    }
+
+    #[test]
+    fn the_quick_check_of_a_path_misses_nothing() {
+        for odd in ["/./", "/../", "/%2e/", "#", "%7e", "*", " ", "é", ".", "$"] {
+            for (before, after) in (0..80).flat_map(|before| [0, 5, 40].map(|after| (before, after))) {
+                let rest = format!("/{}{odd}{}", "a".repeat(before), "b".repeat(after)).into_bytes();
+                let plainly = without_dot_segments(rest.split(|&byte| byte == b'#').next().unwrap());
+                assert_eq!(compared_path(&rest, Dialect::Rfc9309), spell_request(&plainly, Dialect::Rfc9309));
+            }
         }
     }
 

@@ -24,7 +24,7 @@ const MOST_TEMPLATES: usize = 100;
 const MOST_PATTERNS: usize = 1000;
 const MEASURES: [&str; 4] = ["bytes", "groups", "rules", "crawl_delay"];
 /// Where each class of a distribution begins. The last has no end.
-const BOUNDS: [u64; 19] =
+const BOUNDS: [u32; 19] =
     [0, 1, 2, 5, 10, 20, 50, 100, 200, 500, 1000, 2000, 5000, 10_000, 20_000, 50_000, 100_000, 200_000, 500_000];
 
 type Histograms = [[i64; BOUNDS.len()]; MEASURES.len()];
@@ -76,16 +76,18 @@ impl ContentCounter<'_> {
     #[inline]
     pub fn count(&mut self, period: usize, evaluation: &Evaluation, size: u32, sign: i64) {
         let (rule_set, key) = (evaluation.robots.standard(), &mut self.key);
-        let delay = evaluation.answers[0].crawl_delay.map(|delay| delay.seconds as u64);
+        let delay = evaluation.answers[0].crawl_delay.map(|delay| delay.seconds as u32);
         let values = [
-            Some(size.into()),
-            Some(rule_set.group_count() as u64),
-            Some(evaluation.lines_with(&[Key::Allow, Key::Disallow])),
+            Some(size),
+            Some(rule_set.group_count() as u32),
+            Some(evaluation.lines_with(&[Key::Allow, Key::Disallow]) as u32),
             delay,
         ];
         self.histograms.resize(self.histograms.len().max(period + 1), Default::default());
         for (classes, value) in self.histograms[period].iter_mut().zip(values) {
-            value.inspect(|value| classes[BOUNDS.partition_point(|bound| bound <= value) - 1] += sign);
+            value.inspect(|value| {
+                classes[BOUNDS[1..].iter().map(|bound| u32::from(bound <= value)).sum::<u32>() as usize] += sign
+            });
         }
         if let Some((counter, template)) = self.templates.as_mut().zip(evaluation.template) {
             key.clear();
@@ -261,7 +263,7 @@ impl ContentCounts<'_> {
             changes.get(period).inspect(|change| add_each(total.as_flattened_mut(), change.as_flattened()));
             for (measure, classes) in MEASURES.into_iter().zip(total) {
                 for class in 0..classes.iter().rposition(|&hosts| hosts > 0).map_or(0, |last| last + 1) {
-                    let (from, to) = (BOUNDS[class], BOUNDS.get(class + 1).copied());
+                    let (from, to) = (BOUNDS[class].into(), BOUNDS.get(class + 1).map(|&bound| bound.into()));
                     visit(period, DistributionRow { measure: measure.into(), from, to, hosts: classes[class] as u64 });
                 }
             }

@@ -18,7 +18,7 @@ use crate::{
     robots::Verdict,
     sort::Record,
     tables::{
-        RowBuffers, Table, Text,
+        RowBuffers, Table, Text, Url,
         schema::{ChangeRow, EncodedQuestion, TransitionRow, UrlCells, UrlChangeRow},
     },
     time::Time,
@@ -131,9 +131,9 @@ impl SiteAnalysis for Worker<'_> {
             let candidates = [0, 1].map(|side| Candidates::for_urls(&site.histories[side], variant, site.per));
             let (mut matchers, mut text) =
                 (self.current(site, candidates).map(|(_, evaluation)| UrlMatcher::new(evaluation)), Vec::new());
-            let origin_length = site.origin_text(variant, &mut text);
+            site.origin_text(variant, &mut text);
             for listed in records.iter().map(UrlRow::of) {
-                self.compare_url(&mut matchers, listed.row, listed.url(&mut text, origin_length), listed.rest, rows);
+                self.compare_url(&mut matchers, listed.row, listed.url(&text), listed.rest, rows);
             }
         }
     }
@@ -144,7 +144,7 @@ impl SiteAnalysis for Worker<'_> {
             let origin = pair.origin_text(site, sides.each_ref().map(|(chosen, _)| chosen.as_ref()));
             let mut matchers = sides.map(|(_, evaluation)| UrlMatcher::new(evaluation));
             for path in self.analysis.paths {
-                self.compare_url(&mut matchers, path.row, &[&origin, &*path.text].concat(), &path.text, rows);
+                self.compare_url(&mut matchers, path.row, [b"", &[&origin, &*path.text].concat()], &path.text, rows);
             }
         }
     }
@@ -274,21 +274,21 @@ impl Worker<'_> {
         &mut self,
         matchers: &mut [UrlMatcher; 2],
         row: u64,
-        url: &[u8],
+        [start, end]: [&[u8]; 2],
         rest: &[u8],
         rows: &mut RowBuffers,
     ) {
         matchers.iter_mut().for_each(|matcher| matcher.try_url(rest, &self.analysis.questions.dialects));
         rows.add_keyed(
             Table::UrlChanges,
-            |key| key.extend(row.to_be_bytes().iter().chain(url)),
+            |key| key.extend(row.to_be_bytes().iter().chain(start).chain(end)),
             |rows| {
                 for (index, question) in self.question_cells.iter().enumerate() {
                     let [from, to] =
                         matchers.each_ref().map(|matcher| matcher.answer(index)).map(|it| state(it.verdict, it.basis));
                     if is_change(from, to) {
                         self.found.changed_urls[index] += 1;
-                        let url = UrlCells { row: (row > 0).then_some(row), url: Text(url) };
+                        let url = UrlCells { row: (row > 0).then_some(row), url: Url(start, end) };
                         rows.push(&UrlChangeRow { url, question, old: STATES[from].into(), new: STATES[to].into() });
                     }
                 }

@@ -32,7 +32,7 @@ use crate::{
 /// Fewer URLs than this are answered on the caller's thread, through the cache of origins.
 const FEW_URLS: usize = 4096;
 /// URLs lie all over memory, so each is fetched into the processor's cache this many steps before it is needed.
-const LOOK_AHEAD: usize = 8;
+const LOOK_AHEAD: usize = 24;
 
 /// What one origin says.
 #[derive(Clone)]
@@ -57,8 +57,20 @@ pub trait Judge {
 
 /// The distinct answers of a call, and for each URL the index of its own.
 pub struct Indexed<A> {
-    pub distinct: Vec<A>,
+    /// The answers stay where the workers left them, since fresh memory is slow. Each part has the index of its first.
+    parts: Vec<(u32, Vec<A>)>,
     pub indices: Vec<u32>,
+}
+
+impl<A> Indexed<A> {
+    pub fn distinct(&self) -> impl Iterator<Item = &A> {
+        self.parts.iter().flat_map(|(_, answers)| answers)
+    }
+
+    pub fn get(&self, index: u32) -> &A {
+        let (first, answers) = &self.parts[self.parts.partition_point(|(first, _)| *first <= index) - 1];
+        &answers[(index - first) as usize]
+    }
 }
 
 /// One set of agents on one corpus, with the origins that were last looked up.
@@ -166,36 +178,38 @@ impl UrlLookup {
         if count < FEW_URLS {
             let mut order: Vec<_> = (0..count).map(|index| Place::of(url(index), index)).collect();
             order.sort_unstable_by_key(Place::key);
-            let mut all = Indexed { distinct: Vec::with_capacity(count), indices: vec![0; count] };
+            let (mut answers, mut indices) = (Vec::with_capacity(count), vec![0; count]);
             for index in order.into_iter().map(|place| place.index as usize) {
                 let (origin, rest) = self.origin_of(url(index))?;
                 let mut judge = new_judge(origin);
                 judge.try_url(rest);
-                all.indices[index] = all.distinct.len() as u32;
-                all.distinct.push(judge.answer());
+                indices[index] = answers.len() as u32;
+                answers.push(judge.answer());
             }
-            return Ok(all);
+            return Ok(Indexed { parts: vec![(0, answers)], indices });
         }
         self.runtime.workers.pool.install(|| {
             let place = |index: usize| {
-                simd::prefetch(url((index + LOOK_AHEAD).min(count - 1)));
+                simd::prefetch_short(url((index + LOOK_AHEAD).min(count - 1)));
                 Place::of(url(index), index)
             };
             let mut order: Vec<_> = (0..count).into_par_iter().map(place).collect();
-            order.par_sort_unstable_by_key(Place::key);
+            sort_in_parts(&mut order, self.runtime.workers.count());
             let part_length = count.div_ceil(16 * self.runtime.workers.count());
             let parts = order.par_chunks_mut(part_length).with_max_len(1);
             let parts = parts.map(|places| self.answer_sorted(places, &url, &new_judge)).collect::<Result<Vec<_>>>()?;
-            let (mut distinct, mut starts) = (Vec::with_capacity(parts.iter().map(Vec::len).sum()), Vec::new());
-            for mut part in parts {
-                starts.push(distinct.len() as u32);
-                distinct.append(&mut part);
-            }
+            let mut end = 0;
+            let with_first = |answers: Vec<_>| {
+                end += answers.len() as u32;
+                (end - answers.len() as u32, answers)
+            };
+            let parts: Vec<_> = parts.into_iter().map(with_first).collect();
             let indices: Vec<_> = (0..count).map(|_| AtomicU32::new(0)).collect();
-            order.par_chunks(part_length).zip(starts).for_each(|(places, start)| {
-                places.iter().for_each(|place| indices[place.index as usize].store(start + place.number, Relaxed));
+            let firsts: Vec<_> = parts.iter().map(|(first, _)| *first).collect();
+            order.par_chunks(part_length).zip(firsts).for_each(|(places, first)| {
+                places.iter().for_each(|place| indices[place.index as usize].store(first + place.number, Relaxed));
             });
-            Ok(Indexed { distinct, indices: indices.into_iter().map(AtomicU32::into_inner).collect() })
+            Ok(Indexed { parts, indices: indices.into_iter().map(AtomicU32::into_inner).collect() })
         })
     }
 
@@ -209,13 +223,13 @@ impl UrlLookup {
         let (mut evaluator, mut records) = (self.evaluators.evaluator(), SiteRecords::default());
         let (mut distinct, mut known) = (Vec::new(), HashMap::new());
         let (mut current, mut urls) = (None::<(&[u8], J)>, Vec::new());
-        for places in places.chunks_mut(256) {
-            // In this tight loop the cache misses overlap.
+        for places in places.chunks_mut(128) {
+            // In these tight loops the misses of the cache and of the page table overlap.
             urls.clear();
             urls.extend(places.iter().map(|place| url(place.index as usize)));
-            for (at, place) in places.iter_mut().enumerate() {
-                urls.get(at + LOOK_AHEAD).inspect(|url| simd::prefetch(url));
-                let (origin, rest) = parts(urls[at]);
+            urls.iter().for_each(|url| simd::prefetch_short(url));
+            for (place, url) in places.iter_mut().zip(&urls) {
+                let (origin, rest) = parts(url);
                 drop(current.take_if(|(last, _)| *last != origin));
                 let judge = match &mut current {
                     Some((_, judge)) => judge,
@@ -232,6 +246,15 @@ impl UrlLookup {
         }
         Ok(distinct)
     }
+}
+
+/// Sorts on several workers with the standard library's sort, which is much faster here than the one in rayon.
+fn sort_in_parts(places: &mut [Place], parts: usize) {
+    if parts < 2 || places.len() < FEW_URLS {
+        return places.sort_unstable_by_key(Place::key);
+    }
+    let (low, _, high) = places.select_nth_unstable_by_key(places.len() / parts * (parts / 2), Place::key);
+    rayon::join(|| sort_in_parts(low, parts / 2), || sort_in_parts(high, parts.div_ceil(2)));
 }
 
 /// Returns the text of the origin, which is empty if there is none, and what follows it.

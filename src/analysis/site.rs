@@ -108,6 +108,11 @@ impl Candidates {
     /// Chooses by the answers that the job's timeframe asks for.
     #[inline]
     pub fn choose_current<'a>(self, history: &SiteHistory<'a>, evaluator: &mut Evaluator) -> Option<Chosen<'a>> {
+        // An answer is large, and the general way copies it several times.
+        if let Self::One(variant) = self {
+            let origin = history.find(variant)?;
+            return Some(Chosen { origin, resolution: history.current(origin)? });
+        }
         self.choose(history, evaluator, |origin| history.current(origin))
     }
 
@@ -137,11 +142,10 @@ pub(super) fn evaluate(history: &SiteHistory, chosen: Option<&Chosen>, evaluator
 }
 
 impl<'s, 'a> Site<'s, 'a> {
-    /// Leaves the text of an origin in `text`, and returns its length.
-    pub fn origin_text(&self, variant: Variant, text: &mut Vec<u8>) -> usize {
+    /// Leaves the text of an origin in `text`.
+    pub fn origin_text(&self, variant: Variant, text: &mut Vec<u8>) {
         text.clear();
         variant.origin(self.prefix).push_text(text);
-        text.len()
     }
 
     /// Visits what gets rows of its own, given the origins in `history`.

@@ -62,14 +62,14 @@ impl<A> Answers<A> {
 
     /// The answers, in the order of the URLs.
     pub fn iter(&self) -> impl ExactSizeIterator<Item = &A> {
-        self.answers.indices.iter().map(|&index| &self.answers.distinct[index as usize])
+        self.answers.indices.iter().map(|&index| self.answers.get(index))
     }
 }
 
 #[doc(hidden)]
 impl Answers<Permission> {
     pub fn into_arrow(self) -> Vec<ArrowColumn> {
-        let rows = self.answers.distinct.iter().map(|it| CheckRow {
+        let rows = self.answers.distinct().map(|it| CheckRow {
             allowed: it.allowed,
             agent: self.agents[it.agent].as_str().into(),
             basis: it.basis.into(),
@@ -85,7 +85,7 @@ impl Answers<Permission> {
 #[doc(hidden)]
 impl Answers<Retention> {
     pub fn into_arrow(self) -> Vec<ArrowColumn> {
-        let rows = self.answers.distinct.iter().map(|it| KeepRow {
+        let rows = self.answers.distinct().map(|it| KeepRow {
             keep: it.keep,
             reason: it.reason.name().into(),
             agent: it.agent.map_or("", |agent| &self.agents[agent]).into(),

@@ -5,13 +5,10 @@ use std::{cell::RefCell, sync::OnceLock};
 use anyhow::Result;
 
 use crate::{
-    address::{Address, request_path},
+    address::{Address, compared_path},
     agents::{Agent, refuse_header},
     error::usage,
-    robots::{
-        AgentNames, Dialect, GroupChoice, Key, LineKind, Matcher, Robots, Rule, RuleSet, SIZE_LIMIT, Verdict,
-        spell_request,
-    },
+    robots::{AgentNames, Dialect, GroupChoice, Key, LineKind, Matcher, Robots, Rule, RuleSet, SIZE_LIMIT, Verdict},
     text::{printable, quoted},
     violations::Checker,
 };
@@ -87,12 +84,12 @@ impl RobotsTxt {
 
     #[inline]
     fn deciding_rule(&self, agent: &str, url: &str) -> Result<Option<Rule>> {
+        self.rules.prefetch();
         let rest = match url.as_bytes() {
             path @ [b'/', ..] => path.into(),
             url => Address::parse(url).map_err(|fault| usage!("{} is not a URL or a path: {fault}", quoted(url)))?.rest,
         };
-        let request = request_path(&rest);
-        let path = spell_request(&request, self.dialect);
+        let path = compared_path(&rest, self.dialect);
         let rule_set = &self.rules;
         Ok(choose(rule_set, agent)?
             .policy

@@ -152,6 +152,14 @@ impl Snapshot {
         list.urls.remembered(url.as_bytes()).map(|found| list.is_allowed(found))
     }
 
+    /// Lets the workers begin on a call about this many URLs, while its caller is still gathering them.
+    #[doc(hidden)]
+    pub fn prepare_for(&self, urls: usize, is_for_data: bool) -> Result<()> {
+        let corpus = self.corpus(is_for_data)?;
+        self.io.runtime.workers.pool.spawn(move || corpus.load_targets(urls));
+        Ok(())
+    }
+
     /// Does the same for many URLs, on all cores, and says why.
     pub fn check(&self, urls: &[impl AsRef<[u8]> + Sync], agents: &[impl AsRef<str>]) -> Result<Answers<Permission>> {
         let list = self.list(agents, false)?;

@@ -29,6 +29,15 @@ impl Lookup {
         Self { plain: index(&corpus.plain), linked: index(&corpus.linked), corpus }
     }
 
+    /// Redirects lead all over the corpus, so a call about many URLs will need nearly every block that holds a target.
+    ///
+    /// This loads those blocks, if that is little work beside answering so many URLs.
+    pub fn load_targets(&self, urls: usize) {
+        const BYTES_PER_URL: usize = 64;
+        // Damage is reported by the lookups that need the damaged block.
+        _ = self.linked.load_all(urls.saturating_mul(BYTES_PER_URL));
+    }
+
     /// Visits the records with this prefix. Redirects lead all over the corpus, so a search for a target skips what it can.
     fn each_prefixed(&self, prefix: &[u8], is_target: bool, mut visit: impl FnMut(Record)) -> Result<()> {
         if !(is_target && self.corpus.are_targets_linked) {

@@ -30,7 +30,7 @@ pub struct Resolution<'a> {
     /// The status of the last response that the corpus holds, which is 0 for a failed fetch.
     pub status: u16,
     /// This is `None` if there was no redirect.
-    pub final_address: Option<Address<'a>>,
+    pub final_address: Option<Box<Address<'a>>>,
     /// The time and the input of the origin's own capture.
     pub fetched_at: Option<Time>,
     pub source: &'a str,
@@ -187,7 +187,7 @@ impl<'a> SiteHistory<'a> {
         let start = || Address::robots_of(self.variant(origin).origin(self.prefix));
         let target =
             resolution.final_address.as_ref().map_or_else(|| start().join(location), |from| from.join(location));
-        let target = &*resolution.final_address.insert(target.ok_or(Outcome::RedirectLimit)?);
+        let target = &**resolution.final_address.insert(target.ok_or(Outcome::RedirectLimit)?.into());
         // A bare host that redirects to itself is a change of scheme whose result we lack, and no loop.
         let leads_elsewhere = |(bare, _): &(&StoredCapture, bool)| {
             let next = bare.response().location.and_then(|location| target.join(location));

@@ -2,8 +2,8 @@
 
 use super::{Evaluated, Questions, UrlMatcher};
 use crate::{
-    address::request_path,
-    robots::{Dialect, Verdict, spell_request},
+    address::compared_path,
+    robots::{Dialect, Verdict},
     signals::{Preferences, Use},
 };
 
@@ -99,8 +99,7 @@ impl<'a> OptOutMatcher<'a> {
             return Reason::Disallowed;
         }
         if !self.preferences.is_empty() {
-            let request = request_path(rest);
-            let path = spell_request(&request, Dialect::Rfc9309);
+            let path = compared_path(rest, Dialect::Rfc9309);
             let refused = self.preferences.iter().filter(|(preferences, _)| preferences.refuse(&path));
             self.refusing.extend(refused.flat_map(|(_, questions)| questions));
             self.refusing.sort_unstable();

@@ -2,8 +2,8 @@
 
 use super::evaluation::Policy;
 use crate::{
-    address::request_path,
-    robots::{Dialect, Matcher, Path, PathPrefilter, ROBOTS_PATH, RuleSet, Verdict, spell_request},
+    address::compared_path,
+    robots::{Dialect, Matcher, Path, PathPrefilter, ROBOTS_PATH, RuleSet, Verdict},
     simd::ones,
 };
 
@@ -21,8 +21,7 @@ impl TriedPaths {
     pub fn new(paths: &[&[u8]], dialects: &[Dialect]) -> Self {
         Self(Dialect::ALL.map(|dialect| {
             let block = |paths: &[&[u8]]| {
-                let spelt: Vec<Box<[u8]>> =
-                    paths.iter().map(|path| spell_request(&request_path(path), dialect).into()).collect();
+                let spelt: Vec<Box<[u8]>> = paths.iter().map(|path| compared_path(path, dialect).into()).collect();
                 let paths: Vec<_> = spelt.iter().map(|path| Path::new(path)).collect();
                 PathBlock {
                     prefilter: PathPrefilter::new(&paths),

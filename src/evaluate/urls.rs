@@ -2,9 +2,9 @@
 
 use super::{Basis, Evaluated};
 use crate::{
-    address::request_path,
+    address::compared_path,
     corpus::Outcome,
-    robots::{Dialect, Matcher, Rule, Verdict, spell_request},
+    robots::{Dialect, Matcher, Rule, Verdict},
 };
 
 /// The answer to one question about one URL.
@@ -33,9 +33,9 @@ impl UrlMatcher {
         if self.policies.is_empty() {
             return;
         }
-        let request = request_path(rest);
+
         for &dialect in dialects {
-            let (bytes, rule_set) = (spell_request(&request, dialect), self.evaluation.robots.rule_set(dialect));
+            let (bytes, rule_set) = (compared_path(rest, dialect), self.evaluation.robots.rule_set(dialect));
             let path = rule_set.path(&bytes);
             for (policy, (matcher, rule)) in self.evaluation.policies.iter().zip(&mut self.policies) {
                 if policy.dialect == dialect {

@@ -4,56 +4,75 @@ use std::{
     fs::File,
     io::{self, Write},
     path::Path,
-    sync::Arc,
+    sync::{Arc, mpsc},
+    thread::{self, JoinHandle},
 };
 
 use super::FileCursor;
 
-/// The disk is asked to start on each stretch of this length, so that the final flush has little left to wait for.
-const WRITEBACK_BYTES: u64 = 8 << 20;
+/// A flush begins after each stretch of this length, so that the final one has little left to wait for.
+const FLUSH_BYTES: u64 = 8 << 20;
 
 /// A new file, written from front to back.
 pub struct DurableFile {
     file: FileCursor,
     length: u64,
+    /// Only a file that has outgrown its first stretch has one.
+    flusher: Option<Flusher>,
+}
+
+/// A thread that flushes a file while it is being written.
+///
+/// Merely starting the writeback is not enough, because a virtual disk holds the data in a cache of its own until a flush.
+struct Flusher {
+    requests: mpsc::SyncSender<()>,
+    thread: JoinHandle<io::Result<()>>,
+}
+
+impl Flusher {
+    fn start(file: Arc<File>) -> Self {
+        let (requests, coming) = mpsc::sync_channel(1);
+        let flush = move |()| {
+            // The pages of the last flush are freed, so that a large file keeps reusing the same memory and evicts nothing else.
+            #[cfg(target_os = "linux")]
+            let _ = rustix::fs::fadvise(&file, 0, None, rustix::fs::Advice::DontNeed);
+            file.sync_data()
+        };
+        Self { requests, thread: thread::spawn(move || coming.into_iter().try_for_each(flush)) }
+    }
+
+    /// The system reports a failed write to one flush only, so that of the thread must not be lost.
+    fn finish(self) -> io::Result<()> {
+        drop(self.requests);
+        self.thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
+    }
 }
 
 impl DurableFile {
     pub fn create(path: &Path) -> io::Result<Self> {
-        Ok(Self { file: FileCursor::of_size(File::create(path)?, 0), length: 0 })
+        Ok(Self { file: FileCursor::of_size(File::create(path)?, 0), length: 0, flusher: None })
     }
 
-    /// Reserves the next `length` bytes, and returns a function with which any thread can write them.
+    /// Reserves the next `length` bytes, and returns a function with which any thread can write them before `finish`.
     pub fn reserve(&mut self, length: usize) -> impl FnOnce(&[u8]) -> io::Result<()> + Send + use<> {
         let (start, end) = (self.length, self.length + length as u64);
         let mut cursor = self.file.at(start);
         self.length = end;
+        let requests = (end / FLUSH_BYTES > start / FLUSH_BYTES)
+            .then(|| self.flusher.get_or_insert_with(|| Flusher::start(cursor.file().clone())).requests.clone());
         move |bytes| {
             cursor.write_all(bytes)?;
-            start_writeback(cursor.file(), start / WRITEBACK_BYTES, end / WRITEBACK_BYTES);
+            // A request that is still waiting covers these bytes too.
+            requests.inspect(|requests| _ = requests.try_send(()));
             Ok(())
         }
     }
 
     pub fn finish(self) -> io::Result<()> {
-        self.file.file().sync_all()
+        let flushed = self.file.file().sync_all();
+        self.flusher.map_or(Ok(()), Flusher::finish).and(flushed)
     }
 }
-
-/// On Linux, this advice starts writing the dirty pages of a range without waiting for them, and frees its clean pages.
-///
-/// The range reaches a few stretches back, so that a large file keeps reusing the same memory and evicts nothing else.
-#[cfg(target_os = "linux")]
-fn start_writeback(file: &Arc<File>, first_stretch: u64, end_stretch: u64) {
-    let start = first_stretch.saturating_sub(8);
-    let length = std::num::NonZeroU64::new((end_stretch - start) * WRITEBACK_BYTES);
-    if end_stretch > first_stretch {
-        _ = rustix::fs::fadvise(file, start * WRITEBACK_BYTES, length, rustix::fs::Advice::DontNeed);
-    }
-}
-
-#[cfg(not(target_os = "linux"))]
-fn start_writeback(_: &Arc<File>, _: u64, _: u64) {}
 
 impl Write for DurableFile {
     fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {

@@ -264,17 +264,10 @@ impl<'a> UrlRow<'a> {
         Self { row, written, rest: written.map_or(text, |url| &url[url.len() - usize::from(rest)..]), others: fields.0 }
     }
 
-    /// Returns the URL as the list gave it. `text` starts with the `origin_length` bytes of the row's origin, and keeps them.
+    /// Returns the URL as the list gave it, given the text of the row's origin.
     #[inline]
-    pub fn url<'t>(&self, text: &'t mut Vec<u8>, origin_length: usize) -> &'t [u8]
-    where
-        'a: 't,
-    {
-        self.written.unwrap_or_else(|| {
-            text.truncate(origin_length);
-            text.extend_from_slice(self.rest);
-            text
-        })
+    pub fn url(&self, origin: &'a [u8]) -> [&'a [u8]; 2] {
+        self.written.map_or([origin, self.rest], |url| [b"", url])
     }
 
     /// Returns the cells of the other columns, and then empty cells without end.

@@ -40,8 +40,9 @@ fn recode(text: &[u8], encoded: u8, respell: impl Fn(u8, &[u8], &mut Vec<u8>), o
     }
 }
 
+/// Finds the bytes that some dialect spells in another way, and a few more.
 #[inline(always)]
-fn may_be_encoded(lanes: simd::Lanes) -> u32 {
+pub fn may_be_encoded(lanes: simd::Lanes) -> u32 {
     ByteClasses::candidates(lanes) | lanes.any_of(b"*")
 }
 

@@ -4,8 +4,11 @@ use memchr::memrchr;
 use xxhash_rust::xxh3::xxh3_64;
 
 use super::{
-    ByteClasses, Dialect, Key, Line, LineKind, PolicyId, Rule, Span, Tokens, agent, escape, heap_bytes, rule::RuleShape,
+    ByteClasses, Dialect, Key, Line, LineKind, PolicyId, Rule, Run, Span, Tokens, agent, escape, heap_bytes,
+    rule::RuleShape,
 };
+
+const FEW_WILD_RULES: usize = 3;
 
 /// One User-agent line that names someone.
 #[derive(Clone, Copy)]
@@ -40,8 +43,8 @@ pub(super) struct Groups {
     pub members: Vec<Member>,
     pub groups: Vec<Group>,
     pub rules: Vec<Rule>,
-    /// How many rules have text after a wildcard.
-    pub wild_rules: usize,
+    /// More than a few rules have text after a wildcard.
+    pub has_many_wild_rules: bool,
 }
 
 #[derive(PartialEq)]
@@ -62,10 +65,10 @@ impl Groups {
         self.members.clear();
         self.groups.clear();
         self.rules.clear();
-        self.wild_rules = 0;
+
         let mut place = Section::Outside;
         let mut first_without_delay = 0;
-        for (number, line) in tokens.lines() {
+        for run @ Run { number, first: line, .. } in tokens.runs() {
             let kind = match line.kind {
                 LineKind::Directive(Key::Unknown | Key::DisallowAiTraining | Key::AllowAiTraining)
                     if dialect == Dialect::Google =>
@@ -86,7 +89,7 @@ impl Groups {
                 _ if place == Section::Outside => {}
                 LineKind::Directive(key @ (Key::Allow | Key::Disallow)) => {
                     place = Section::Rules;
-                    self.add_rule(tokens.text(), key == Key::Allow, line, number, dialect);
+                    self.add_rules(tokens.text(), key == Key::Allow, &run, dialect);
                 }
                 LineKind::Directive(Key::CrawlDelay) => {
                     if let Some(seconds) = crawl_delay(tokens.value(line)) {
@@ -99,6 +102,7 @@ impl Groups {
                 _ => {}
             }
         }
+        self.has_many_wild_rules = self.rules.iter().filter(|rule| rule.has_pairs()).nth(FEW_WILD_RULES).is_some();
     }
 
     fn add_member(&mut self, name: &[u8], line: u32) {
@@ -111,6 +115,27 @@ impl Groups {
     }
 
     #[inline(always)]
+    fn add_rules(&mut self, text: &[u8], allow: bool, run: &Run, dialect: Dialect) {
+        let before = self.rules.len();
+        self.add_rule(text, allow, run.first, run.number, dialect);
+        if dialect == Dialect::Google && allow {
+            run.numbered_followers().for_each(|(number, line)| self.add_rule(text, allow, line, number, dialect));
+        } else {
+            let shape = RuleShape { allow, anchored: false };
+            self.rules.extend(
+                run.numbered_followers().map(|(number, line)| Rule::new(text, line.value, shape, number, dialect)),
+            );
+        }
+        let (added, Some(group)) = (&self.rules[before..], self.groups.last_mut()) else { return };
+        group.rules.end = self.rules.len() as u32;
+        // Only the first may differ from the others, by being an empty Disallow.
+        for rule in added.first().into_iter().chain(added.last()) {
+            group.allows |= rule.allow;
+            group.disallows |= !rule.allow;
+        }
+    }
+
+    #[inline(always)]
     fn add_rule(&mut self, text: &[u8], allow: bool, line: &Line, number: u32, dialect: Dialect) {
         let value = line.value.of(text);
         if allow && value.is_empty() {
@@ -118,7 +143,7 @@ impl Groups {
         }
         let shape = RuleShape { allow: allow || value.is_empty(), anchored: false };
         if escape::is_plain(line.classes) {
-            self.push_rule(Rule::new(text, line.value, shape, number, dialect));
+            self.rules.push(Rule::new(text, line.value, shape, number, dialect));
         } else {
             let (pattern, anchored) = value.strip_suffix(b"$").map_or((value, false), |pattern| (pattern, true));
             self.add_normalised(pattern, RuleShape { anchored, ..shape }, number, dialect);
@@ -140,18 +165,7 @@ impl Groups {
         }
         let start = self.bytes.len();
         escape::push_pattern(pattern, dialect, &mut self.bytes);
-        self.push_rule(Rule::new(&self.bytes, Span::new(start, self.bytes.len()), shape, line, dialect));
-    }
-
-    #[inline(always)]
-    fn push_rule(&mut self, rule: Rule) {
-        self.wild_rules += usize::from(rule.has_pairs());
-        self.rules.push(rule);
-        if let Some(group) = self.groups.last_mut() {
-            group.rules.end += 1;
-            group.allows |= rule.allow;
-            group.disallows |= !rule.allow;
-        }
+        self.rules.push(Rule::new(&self.bytes, Span::new(start, self.bytes.len()), shape, line, dialect));
     }
 }
 

@@ -17,7 +17,7 @@ mod verdict;
 pub use agent::{AgentNames, outside_token};
 pub use byte_classes::ByteClasses;
 pub use dialect::Dialect;
-pub use escape::{is_escape, spell_request};
+pub use escape::{is_escape, may_be_encoded, spell_request};
 pub use groups::{CrawlDelay, crawl_delay};
 pub use key::Key;
 pub use matcher::Matcher;
@@ -25,7 +25,7 @@ pub use pattern::Pattern;
 pub use prefilter::PathPrefilter;
 pub use rule::{Path, Rule};
 pub use rule_set::{GroupChoice, PolicyId, RuleSet};
-pub use token::{ByteOrderMark, Line, LineKind, SIZE_LIMIT, Tokens};
+pub use token::{ByteOrderMark, Line, LineKind, Run, SIZE_LIMIT, Tokens};
 pub use verdict::{GroupBasis, StepBudget, Verdict};
 
 pub const ROBOTS_PATH: &[u8] = b"/robots.txt";
@@ -125,7 +125,7 @@ impl Span {
         &items[self.start as usize..self.end as usize]
     }
 
-    fn len(self) -> usize {
+    pub fn len(self) -> usize {
         (self.end - self.start) as usize
     }
 

@@ -6,6 +6,9 @@ use crate::simd::ones;
 /// Past this many rules, a matcher's index is faster than a pass over them for each prefilter.
 const MOST_RULES: usize = 1024;
 
+/// So few paths are matched sooner than they are filtered.
+const FEW_PATHS: u32 = 2;
+
 /// Each mask has one bit for each of its paths.
 pub struct PathPrefilter {
     all: u64,
@@ -35,7 +38,7 @@ impl PathPrefilter {
     /// Returns a mask of the paths that a Disallow rule of the policy may match.
     pub fn candidates(&self, rule_set: &RuleSet, policy: PolicyId) -> u64 {
         let groups = rule_set.rules_of(policy);
-        if groups.clone().map(<[Rule]>::len).sum::<usize>() > MOST_RULES {
+        if self.all.count_ones() <= FEW_PATHS || groups.clone().map(<[Rule]>::len).sum::<usize>() > MOST_RULES {
             return self.all;
         }
         groups.flatten().filter(|rule| !rule.allow).fold(0, |mask, rule| mask | self.passed_by(rule))

@@ -3,7 +3,7 @@
 use memchr::memmem;
 
 use super::{Dialect, Span};
-use crate::simd::{self, head};
+use crate::simd::{self, first_bytes, head};
 
 /// Stands for any text in a path, because no pattern can hold it.
 pub(super) const ANYTHING: u8 = b'#';
@@ -44,12 +44,6 @@ fn pair_bit(pair: &[u8]) -> u64 {
 fn last_pairs(wild: &[u8]) -> u64 {
     let pairs = wild[wild.len().saturating_sub(7)..].windows(2);
     pairs.fold(0, |bits, pair| if pair[0] == b'*' || pair[1] == b'*' { bits } else { bits | pair_bit(pair) })
-}
-
-/// The bits of a `head` that its first `count` bytes fill.
-#[inline(always)]
-fn first_bytes(count: usize) -> u64 {
-    !u64::MAX.unbounded_shr(8 * count as u32)
 }
 
 #[derive(Clone, Copy, Debug)]

@@ -11,6 +11,7 @@ use super::{
     groups::{CrawlDelay, Group, Groups, Member},
     heap_bytes, verdict,
 };
+use crate::simd;
 
 const WILDCARD_HASH: u64 = const_xxh3::xxh3_64(WILDCARD);
 
@@ -248,6 +249,15 @@ impl RuleSet {
         self.file.heap_bytes() + heap_bytes(&self.named) + heap_bytes(&self.policies) + heap_bytes(&self.group_lists)
     }
 
+    /// Starts bringing what one decision needs into the processor's cache, so that those misses overlap.
+    #[inline]
+    pub fn prefetch(&self) {
+        simd::prefetch(&self.policies[..self.policies.len().min(4)]);
+        simd::prefetch(&self.group_lists[..self.group_lists.len().min(4)]);
+        simd::prefetch(&self.file.groups[..self.file.groups.len().min(4)]);
+        simd::prefetch(&self.file.rules[..self.file.rules.len().min(16)]);
+    }
+
     pub fn group_count(&self) -> usize {
         self.file.groups.len()
     }
@@ -321,7 +331,7 @@ impl RuleSet {
     /// Prepares a normalised path for one match against this file.
     #[inline]
     pub fn path<'p>(&self, bytes: &'p [u8]) -> Path<'p> {
-        if self.file.wild_rules > 3 { Path::new(bytes) } else { Path::without_pairs(bytes) }
+        if self.file.has_many_wild_rules { Path::new(bytes) } else { Path::without_pairs(bytes) }
     }
 
     /// The rule that decides the paths that only catch-all patterns match, if any does.

@@ -31,6 +31,26 @@ pub struct Line {
     pub classes: ByteClasses,
     pub misspelt: bool,
     pub missing_colon: bool,
+    /// The number of lines after this one in its run.
+    followers: u32,
+}
+
+/// Any line, with the plain rules of the same key that follow it.
+///
+/// A plain rule has the usual spelling, and a path with no byte of any class and no comment. Most lines are such followers,
+/// and need no check of their own.
+pub struct Run<'a> {
+    /// The number of the first line, counted from 1.
+    pub number: u32,
+    pub first: &'a Line,
+    pub followers: &'a [Line],
+}
+
+impl<'a> Run<'a> {
+    #[inline]
+    pub fn numbered_followers(&self) -> impl ExactSizeIterator<Item = (u32, &'a Line)> + use<'a> {
+        (self.number + 1..self.number + 1 + self.followers.len() as u32).zip(self.followers)
+    }
 }
 
 impl Line {
@@ -42,6 +62,7 @@ impl Line {
         classes: ByteClasses::NOTHING,
         misspelt: false,
         missing_colon: false,
+        followers: 0,
     };
 
     pub fn is_too_long(&self) -> bool {
@@ -92,12 +113,20 @@ impl Tokens {
                 _ => pass_comment(text, stop, line),
             };
             (line.whole, start) = (Span::new(start, end), next);
-            if let LineKind::Directive(key) = line.kind {
-                match self.well_spelt.get_mut(key as usize).filter(|_| !line.misspelt) {
-                    Some(count) => *count += 1,
-                    None => self.oddly_keyed.push(self.lines.len() as u32),
-                }
+            let LineKind::Directive(key) = line.kind else { continue };
+            let (is_misspelt, count) = (line.misspelt, self.lines.len());
+            match self.well_spelt.get_mut(key as usize).filter(|_| !is_misspelt) {
+                Some(count) => *count += 1,
+                None => self.oddly_keyed.push(count as u32),
             }
+            start = match key {
+                Key::Disallow => read_followers(text, marks, start, key, b"Disallow: /", &mut self.lines),
+                Key::Allow => read_followers(text, marks, start, key, b"Allow: /", &mut self.lines),
+                _ => continue,
+            };
+            let followers = (self.lines.len() - count) as u32;
+            self.lines[count - 1].followers = followers;
+            self.well_spelt[key as usize] += followers;
         }
     }
 
@@ -128,13 +157,24 @@ impl Tokens {
     }
 
     /// The text, with its padding.
-    pub(super) fn text(&self) -> &[u8] {
+    pub fn text(&self) -> &[u8] {
         &self.text
     }
 
     /// Each line with its number, counted from 1.
     pub fn lines(&self) -> impl Iterator<Item = (u32, &Line)> {
         (1..).zip(&self.lines)
+    }
+
+    /// The same lines in runs.
+    #[inline]
+    pub fn runs(&self) -> impl Iterator<Item = Run<'_>> {
+        let mut rest = &self.lines[..];
+        std::iter::from_fn(move || {
+            let first = rest.split_off_first()?;
+            let number = (self.lines.len() - rest.len()) as u32;
+            Some(Run { number, first, followers: rest.split_off(..first.followers as usize)? })
+        })
     }
 
     /// For each known key, the number of lines that spell it properly.
@@ -183,6 +223,32 @@ impl Tokens {
     pub fn directive(&self, line: &Line) -> &[u8] {
         trim(&self.text, line.key.start as usize, line.value.end as usize).of(&self.text)
     }
+}
+
+/// Reads the plain rules from `start` on that begin with `opening`, and says where the next line begins.
+#[inline(always)]
+fn read_followers<const N: usize>(
+    text: &[u8],
+    marks: &Marks,
+    mut start: usize,
+    key: Key,
+    opening: &[u8; N],
+    lines: &mut Vec<Line>,
+) -> usize {
+    while text[start..].starts_with(opening) {
+        let (colon, value) = (start + N - ": /".len(), start + N - "/".len());
+        let end = marks.next(value);
+        let next = match text[end..] {
+            _ if end - start >= LINE_LIMIT => break,
+            [b'\n', ..] => end + 1,
+            [b'\r', b'\n', ..] => end + 2,
+            _ => break,
+        };
+        let [whole, name, value] = [(start, end), (start, colon), (value, end)].map(|(from, to)| Span::new(from, to));
+        lines.push(Line { whole, key: name, value, kind: LineKind::Directive(key), ..Line::BLANK });
+        start = next;
+    }
+    start
 }
 
 /// Passes over what does not count of a line, and says where the line ends and the next begins.

@@ -2,6 +2,7 @@
 
 use std::{
     collections::VecDeque,
+    ops::Range,
     sync::{
         Arc,
         atomic::{AtomicBool, Ordering::Relaxed},
@@ -11,7 +12,7 @@ use std::{
 use anyhow::{Result, ensure};
 use parking_lot::Mutex;
 
-use super::{Block, Record, Records, Runs};
+use super::{Block, Record, Records, Run, Runs};
 use crate::simd;
 
 struct Slot {
@@ -37,10 +38,17 @@ impl Loaded {
 
     /// Returns the index of the first key that is not below `key`, which lies within the bounds of the block.
     fn first_from(&self, key: &[u8]) -> usize {
-        let head = head_after(key, self.shared);
-        let start = self.heads.partition_point(|&other| other < head);
-        self.records.first_within(start..start + self.heads[start..].partition_point(|&other| other == head), key)
+        self.records.first_within(equal_heads(&self.heads, head_after(key, self.shared)), key)
     }
+}
+
+/// Returns where sorted `heads` have `head`, or where they would have it.
+#[inline]
+fn equal_heads(heads: &[u64], head: u64) -> Range<usize> {
+    let start = heads.partition_point(|&other| other < head);
+    // Few are equal as a rule, and those lie in memory that was just read.
+    let end = if heads.get(start + 2) == Some(&head) { heads.len() } else { heads.len().min(start + 2) };
+    start..start + heads[start..end].partition_point(|&other| other == head)
 }
 
 fn head_after(key: &[u8], shared: usize) -> u64 {
@@ -54,7 +62,8 @@ type Queue = (VecDeque<Arc<Slot>>, usize);
 const FEW_BLOCKS: usize = 8;
 
 pub struct RunIndex {
-    runs: Vec<Vec<Arc<Slot>>>,
+    /// Each run has its slots, and the head of the last key of each.
+    runs: Vec<(Vec<Arc<Slot>>, Vec<u64>)>,
     /// The slots that hold their records for the first time, and those that were needed again. A walk through the whole
     /// index so leaves the cache as it was, and takes little fresh memory.
     queues: [Mutex<Queue>; 2],
@@ -64,14 +73,16 @@ pub struct RunIndex {
 impl RunIndex {
     pub fn new(runs: Runs, most_bytes: usize) -> Self {
         let slot = |block| Arc::new(Slot { block, records: Mutex::default(), was_loaded: false.into() });
-        let runs = runs.0.into_iter().map(|run| run.into_iter().map(slot).collect()).collect();
+        let heads = |run: &Run| run.iter().map(|block| simd::head(&block.last)).collect();
+        let runs = runs.0.iter().map(|run| (run.iter().cloned().map(slot).collect(), heads(run))).collect();
         Self { runs, queues: Default::default(), most_bytes }
     }
 
     /// Visits the records whose keys start with `prefix`, run by run.
     pub fn each_prefixed(&self, prefix: &[u8], mut visit: impl FnMut(Record)) -> Result<()> {
-        for run in &self.runs {
-            let later = &run[run.partition_point(|slot| *slot.block.last < *prefix)..];
+        for (run, heads) in &self.runs {
+            let near = equal_heads(heads, simd::head(prefix));
+            let later = &run[near.start + run[near].partition_point(|slot| *slot.block.last < *prefix)..];
             for slot in later.iter().take_while(|it| *it.block.first < *prefix || it.block.first.starts_with(prefix)) {
                 let loaded = self.records(slot)?;
                 let start = if *slot.block.first < *prefix { loaded.first_from(prefix) } else { 0 };
@@ -80,6 +91,16 @@ impl RunIndex {
             }
         }
         Ok(())
+    }
+
+    /// Loads every block for good, unless together they outgrow `most_bytes` or the cache.
+    pub fn load_all(&self, most_bytes: usize) -> Result<()> {
+        let slots = || self.runs.iter().flat_map(|(slots, _)| slots);
+        if slots().map(|slot| slot.block.size).sum::<usize>() > most_bytes.min(self.most_bytes) {
+            return Ok(());
+        }
+        slots().for_each(|slot| slot.was_loaded.store(true, Relaxed));
+        slots().try_for_each(|slot| self.records(slot).map(drop))
     }
 
     fn records(&self, slot: &Arc<Slot>) -> Result<Arc<Loaded>> {

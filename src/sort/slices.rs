@@ -3,12 +3,15 @@
 //! A join passes several sets of runs, its sides, and gets slices that cover the same keys on every side.
 
 use std::{
+    cell::LazyCell,
     iter::Peekable,
+    ops::Range,
     sync::{Arc, OnceLock},
     vec,
 };
 
 use anyhow::{Result, anyhow};
+use hashbrown::HashSet;
 
 use super::{Block, Record, Records, Runs, records::sort};
 use crate::runtime::Runtime;
@@ -17,6 +20,8 @@ use crate::runtime::Runtime;
 const SLICE_BYTES: usize = 2 << 20;
 /// A slice searches each run for both its ends, which pays only if it takes about this much from the run.
 const BYTES_PER_RUN: usize = 32 << 10;
+/// Searching for one key takes about as long as looking at this many records.
+const RECORDS_PER_SEARCH: usize = 8;
 
 /// Says where slices may end.
 #[derive(Clone, Copy)]
@@ -53,6 +58,7 @@ impl Slicing {
 /// A block that is loaded by the first slice to need it, and freed after the last.
 struct SharedBlock {
     side: usize,
+    run: usize,
     block: Arc<Block>,
     records: OnceLock<Result<Arc<Records>>>,
 }
@@ -92,7 +98,17 @@ impl Slice {
 
     /// The records of one side, in order.
     pub fn records(&self, side: usize) -> Result<Vec<Record<'_>>> {
-        self.records_where(side, |_| true, |_| true)
+        let stretches = self.stretches(side, |_| true)?;
+        let mut merged = Vec::with_capacity(stretches.iter().map(|(_, range)| range.len()).sum());
+        let mut is_sorted = true;
+        for (records, range) in stretches {
+            is_sorted &= merged.last().is_none_or(|last: &Record| last.key() <= records.get(range.start).key());
+            merged.extend(records.range(range));
+        }
+        if !is_sorted {
+            sort(&mut merged, 0);
+        }
+        Ok(merged)
     }
 
     /// The records of one side that share their prefix with one of `wanted`, which is sorted. Blocks that cannot hold any
@@ -103,58 +119,67 @@ impl Slice {
         wanted: &[Record],
         prefix: fn(&[u8]) -> &[u8],
     ) -> Result<Vec<Record<'_>>> {
-        let prefixes: hashbrown::HashSet<_> = wanted.iter().map(|record| prefix(record.key())).collect();
-        let may_hold_one = |block: &Block| {
-            let next = wanted.get(wanted.partition_point(|record| record.key() < prefix(&block.first)));
-            next.is_some_and(|record| *prefix(record.key()) <= *block.last)
+        let mut prefixes: Vec<_> = wanted.iter().map(|record| prefix(record.key())).collect();
+        prefixes.dedup();
+        let within = |first: &[u8], last: &[u8]| {
+            let onward = &prefixes[prefixes.partition_point(|&it| it < prefix(first))..];
+            &onward[..onward.partition_point(|&it| it <= last)]
         };
-        self.records_where(side, may_hold_one, |record| prefixes.contains(prefix(record.key())))
-    }
-
-    fn records_where(
-        &self,
-        side: usize,
-        is_wanted: impl Fn(&Block) -> bool,
-        is_kept: impl Fn(&Record) -> bool,
-    ) -> Result<Vec<Record<'_>>> {
-        let undivided = self.division.as_ref().filter(|(divided, _)| *divided != side);
-        let range = undivided.map_or(&self.range, |(_, whole)| whole);
-        let mut stretches = Vec::new();
-        for SharedBlock { block, records, .. } in self.blocks.iter().map(Arc::as_ref).filter(|it| it.side == side) {
-            if !range.touches(block) || !is_wanted(block) {
+        let (set, mut found) = (LazyCell::new(|| prefixes.iter().copied().collect::<HashSet<_>>()), Vec::new());
+        for (records, range) in self.stretches(side, |block| !within(&block.first, &block.last).is_empty())? {
+            let near = within(records.get(range.start).key(), records.get(range.end - 1).key());
+            if near.len() * RECORDS_PER_SEARCH > range.len() {
+                found.extend(records.range(range).filter(|record| set.contains(prefix(record.key()))));
                 continue;
             }
+            for start in near {
+                let onward = (records.first_within(range.clone(), start)..range.end).map(|index| records.get(index));
+                found.extend(onward.take_while(|record| prefix(record.key()) == *start));
+            }
+        }
+        sort(&mut found, 0);
+        Ok(found)
+    }
+
+    /// Returns the part of each wanted block of a side that lies in this slice.
+    fn stretches(&self, side: usize, is_wanted: impl Fn(&Block) -> bool) -> Result<Vec<(&Records, Range<usize>)>> {
+        let undivided = self.division.as_ref().filter(|(divided, _)| *divided != side);
+        let range = undivided.map_or(&self.range, |(_, whole)| whole);
+        let is_needed = |it: &&Arc<SharedBlock>| it.side == side && range.touches(&it.block) && is_wanted(&it.block);
+        let (mut needed, mut stretches) = (self.blocks.iter().filter(is_needed).collect::<Vec<_>>(), Vec::new());
+        // Runs are made in about the order of their input, so the rows of one host then need hardly any sorting.
+        needed.sort_by_key(|shared| shared.run);
+        for SharedBlock { block, records, .. } in needed.into_iter().map(Arc::as_ref) {
             let records = records.get_or_init(|| block.records()).as_ref().map_err(|error| anyhow!("{error:#}"))?;
             let start = if *block.first >= *range.from { 0 } else { records.first_from(&range.from) };
             let end =
                 range.to.as_ref().filter(|to| *block.last >= ***to).map_or(records.len(), |to| records.first_from(to));
-            stretches.extend((start < end).then_some((records, start..end)));
+            stretches.extend((start < end).then_some((&**records, start..end)));
         }
-        let mut merged = Vec::<Record>::with_capacity(stretches.iter().map(|(_, range)| range.len()).sum());
-        let mut is_sorted = true;
-        for (records, range) in stretches {
-            is_sorted &= merged.last().is_none_or(|last| last.key() <= records.get(range.start).key());
-            merged.extend(records.range(range).filter(&is_kept));
-        }
-        if !is_sorted {
-            sort(&mut merged, 0);
-        }
-        Ok(merged)
+        Ok(stretches)
     }
 }
 
 /// Returns slices that together hold every record of `sides`, in order.
 pub fn slices(sides: &[&Runs], slicing: Slicing) -> impl Iterator<Item = Slice> + use<> {
-    let numbered =
-        sides.iter().enumerate().flat_map(|(side, runs)| runs.blocks().map(move |block| (side, block.clone())));
-    let mut blocks: Vec<_> = numbered.collect();
-    blocks.sort_by(|a, b| a.1.first.cmp(&b.1.first));
+    let mut blocks = Vec::new();
+    for (side, runs) in sides.iter().enumerate() {
+        for (run, of_run) in runs.0.iter().enumerate() {
+            blocks.extend(of_run.iter().map(|block| SharedBlock {
+                side,
+                run,
+                block: block.clone(),
+                records: OnceLock::new(),
+            }));
+        }
+    }
+    blocks.sort_by(|a, b| a.block.first.cmp(&b.block.first));
     Slices { slicing, coming: blocks.into_iter().peekable(), open: Vec::new(), from: Some(Vec::new()), dividing: None }
 }
 
 struct Slices {
     slicing: Slicing,
-    coming: Peekable<vec::IntoIter<(usize, Arc<Block>)>>,
+    coming: Peekable<vec::IntoIter<SharedBlock>>,
     /// The blocks that have begun and not ended.
     open: Vec<Arc<SharedBlock>>,
     from: Option<Vec<u8>>,
@@ -170,7 +195,10 @@ impl Iterator for Slices {
         let mut divided = self.dividing.take();
         let (mut size, mut weight) = (0, 0);
         let to = loop {
-            let next = self.coming.peek().map(|(side, block)| (*side, block, (self.slicing.prefix)(&block.first)));
+            let next = self
+                .coming
+                .peek()
+                .map(|SharedBlock { side, block, .. }| (*side, block, (self.slicing.prefix)(&block.first)));
             let Some((side, block, prefix)) = next.filter(|next| divided.as_deref().is_none_or(|it| it == next.2))
             else {
                 break divided.as_deref().and_then(|prefix| KeyRange::of_prefix(prefix).to);
@@ -186,8 +214,7 @@ impl Iterator for Slices {
             }
             size += block.size as u64;
             weight += block.size * divisible.map_or(1, |divisible| divisible.weight);
-            let (side, block) = self.coming.next()?;
-            self.open.push(Arc::new(SharedBlock { side, block, records: OnceLock::new() }));
+            self.open.push(Arc::new(self.coming.next()?));
         };
         let (blocks, divided_side) = (self.open.clone(), self.slicing.divisible.map(|divisible| divisible.side));
         if let Some(to) = &to {

@@ -1,9 +1,12 @@
 //! Typed rows to the buffers of Arrow arrays. Whoever takes them builds the arrays, so no Arrow library is linked.
 
+use std::ops::Range;
+
+use hashbrown::HashMap;
 use rayon::prelude::*;
 
 use super::{Cells, Column, Format, Kind, Rows, typed_cells};
-use crate::runtime::Workers;
+use crate::{runtime::Workers, simd};
 
 /// A column is cut into chunks of at most this many rows, which the workers build side by side.
 const CHUNK_ROWS: usize = 1 << 18;
@@ -25,15 +28,16 @@ pub fn arrow_columns<R: Cells>(
     workers: &Workers,
 ) -> Vec<ArrowColumn> {
     let (columns, mut row_cells) = (R::all_columns(), Rows::new(Format::Parquet));
-    let mut cells = vec![DistinctCells { is_valid: Vec::new(), offsets: vec![0], values: Vec::new() }; columns.len()];
+    let mut cells = vec![DistinctCells::default(); columns.len()];
     for row in distinct {
         row.write(row_cells.clear());
         for ((cell, column), cells) in typed_cells(row_cells.bytes()).zip(&columns).zip(&mut cells) {
             cells.push(cell, column.kind);
         }
     }
-    let column = |(Column { name, kind, .. }, cells): (Column, DistinctCells)| {
-        let longest = cells.offsets.array_windows().map(|[start, end]| end - start).max().unwrap_or(0);
+    let column = |(Column { name, kind, .. }, mut cells): (Column, DistinctCells)| {
+        cells.values.extend([0; simd::COPIED_BLOCK]);
+        let longest = cells.spans.iter().map(|span| span.len()).max().unwrap_or(0);
         let (rows, chunk) =
             (CHUNK_ROWS.min(i32::MAX as usize / longest.max(1)), |it: &[u32]| (it.len(), cells.take(it, kind)));
         let chunks = match indices.len() {
@@ -45,20 +49,27 @@ pub fn arrow_columns<R: Cells>(
     columns.into_iter().zip(cells).map(column).collect()
 }
 
-/// One column of the distinct rows. Only text has offsets, and any other value takes eight bytes.
-#[derive(Clone)]
+/// One column of the distinct rows. A value that is not text takes eight bytes.
+#[derive(Clone, Default)]
 struct DistinctCells {
     is_valid: Vec<bool>,
-    offsets: Vec<usize>,
     values: Vec<u8>,
+    /// Texts are few, so each is held once, where it stays in the processor's cache. Each row has the index of its span.
+    text_of_row: Vec<u32>,
+    spans: Vec<Range<usize>>,
+    known_texts: HashMap<Vec<u8>, u32>,
 }
 
 impl DistinctCells {
     fn push(&mut self, cell: Option<&[u8]>, kind: Kind) {
         self.is_valid.push(cell.is_some());
         if matches!(kind, Kind::Text | Kind::Label | Kind::Binary) {
-            self.values.extend_from_slice(cell.unwrap_or_default());
-            self.offsets.push(self.values.len());
+            let text = cell.unwrap_or_default();
+            self.text_of_row.push(*self.known_texts.entry_ref(text).or_insert_with(|| {
+                self.spans.push(self.values.len()..self.values.len() + text.len());
+                self.values.extend_from_slice(text);
+                self.spans.len() as u32 - 1
+            }));
         } else {
             self.values.extend_from_slice(cell.unwrap_or(&[0; 8]));
         }
@@ -72,15 +83,13 @@ impl DistinctCells {
                 vec![validity, indices.iter().map(|&index| words[index as usize]).collect::<Vec<_>>().into_flattened()]
             }
             Kind::Text | Kind::Label | Kind::Binary => {
-                let (range, mut end) =
-                    (|&index: &u32| self.offsets[index as usize]..self.offsets[index as usize + 1], 0);
-                let ends = indices.iter().map(|index| {
-                    end += range(index).len() as i32;
-                    end
-                });
-                let offsets: Vec<_> = [0].into_iter().chain(ends).map(i32::to_le_bytes).collect();
-                let mut values = Vec::with_capacity(end as usize);
-                indices.iter().for_each(|index| values.extend_from_slice(&self.values[range(index)]));
+                let spans = indices.iter().map(|&index| &self.spans[self.text_of_row[index as usize] as usize]);
+                let mut values = Vec::with_capacity(spans.clone().map(Range::len).sum::<usize>() + simd::COPIED_BLOCK);
+                let mut offsets = vec![[0; 4]; indices.len() + 1];
+                for (span, offset) in spans.zip(&mut offsets[1..]) {
+                    simd::push_start(&self.values[span.start..], span.len(), &mut values);
+                    *offset = (values.len() as i32).to_le_bytes();
+                }
                 vec![validity, offsets.into_flattened(), values]
             }
         }

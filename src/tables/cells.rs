@@ -3,7 +3,7 @@
 use std::marker::PhantomData;
 
 use super::{Format, Rows};
-use crate::time::Time;
+use crate::{simd, time::Time};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, strum::IntoStaticStr)]
 #[strum(serialize_all = "lowercase")]
@@ -54,7 +54,11 @@ pub trait Cells {
 #[derive(Clone, Copy)]
 pub struct Text<'a>(pub &'a [u8]);
 
-/// The same, in a column with few distinct values.
+/// A URL in two parts, which is written as a `Text`. The first is empty, or an origin with its scheme as we spell it.
+#[derive(Clone, Copy)]
+pub struct Url<'a>(pub &'a [u8], pub &'a [u8]);
+
+/// A `Text` in a column with few distinct values.
 #[derive(Clone, Copy)]
 pub struct Label<'a>(pub &'a [u8]);
 
@@ -108,6 +112,7 @@ macro_rules! single_cells {
 
 single_cells! {
     Text<'_> as Text<'static>, Text, |cell, rows| rows.text(cell.0);
+    Url<'_> as Url<'static>, Text, |cell, rows| rows.url(cell.0, cell.1);
     Label<'_> as Label<'static>, Label, |cell, rows| rows.text(cell.0);
     Word<'_> as Word<'static>, Label, |cell, rows| rows.word(cell.0);
     OwnText<'_> as OwnText<'static>, Text, |cell, rows| rows.exact(cell.0);
@@ -123,11 +128,16 @@ single_cells! {
 }
 
 /// Cells that are formatted once, and then repeated in many rows.
-pub struct Encoded<C>(Rows, PhantomData<C>);
+pub struct Encoded<C> {
+    /// Padding follows the cells, so that they can be copied as one block.
+    padded: Rows,
+    length: usize,
+    cells: PhantomData<C>,
+}
 
 impl<C> Encoded<C> {
     pub fn empty(format: Format) -> Self {
-        Self(Rows::new(format), PhantomData)
+        Self { padded: Rows::new(format), length: 0, cells: PhantomData }
     }
 
     pub fn new(format: Format, cells: &impl Cells<Static = C>) -> Self {
@@ -138,20 +148,27 @@ impl<C> Encoded<C> {
 
     #[inline(always)]
     pub fn set(&mut self, cells: &impl Cells<Static = C>) -> &Self {
-        cells.write(self.0.clear());
+        self.clear();
+        self.push(cells);
         self
     }
 
+    #[inline(always)]
     pub fn push(&mut self, cells: &impl Cells<Static = C>) {
-        cells.write(&mut self.0);
+        cells.write(self.padded.truncate(self.length));
+        self.length = self.padded.bytes().len();
+        self.padded.formatted(&[0; simd::COPIED_BLOCK]);
     }
 
     pub fn clear(&mut self) {
-        self.0.clear();
+        self.length = 0;
     }
 
-    pub(super) fn bytes(&self) -> &[u8] {
-        self.0.bytes()
+    #[inline(always)]
+    pub(super) fn write_to(&self, rows: &mut Rows) {
+        if self.length > 0 {
+            rows.formatted_start(self.padded.bytes(), self.length);
+        }
     }
 }
 
@@ -164,7 +181,7 @@ impl<C: Cells> Cells for &Encoded<C> {
 
     #[inline(always)]
     fn write(&self, rows: &mut Rows) {
-        rows.formatted(self.0.bytes());
+        self.write_to(rows);
     }
 }
 

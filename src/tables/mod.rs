@@ -15,7 +15,9 @@ pub mod schema;
 pub use arrow::{ArrowColumn, arrow_columns};
 pub use batches::Batches;
 pub(crate) use cells::columns;
-pub use cells::{Binary, Cells, Column, Encoded, Kind, Label, OwnText, Share, Text, Timestamp, Word, give_meaning};
+pub use cells::{
+    Binary, Cells, Column, Encoded, Kind, Label, OwnText, Share, Text, Timestamp, Url, Word, give_meaning,
+};
 pub use output::{Order, Output, RowBuffers, WrittenTable};
 pub use reference::reference_page;
 pub use rows::{Rows, typed_cells};

@@ -201,7 +201,8 @@ impl TableRows<'_> {
     #[inline(always)]
     pub fn push_with<C>(&mut self, row: &impl Row, extra: &Encoded<C>) {
         row.write(self.0);
-        self.0.formatted(extra.bytes()).end();
+        extra.write_to(self.0);
+        self.0.end();
     }
 }
 

@@ -61,6 +61,19 @@ impl Rows {
         self
     }
 
+    /// Adds the first `length` bytes of `cells`.
+    #[inline(always)]
+    pub(super) fn formatted_start(&mut self, cells: &[u8], length: usize) {
+        simd::push_start(cells, length, &mut self.bytes);
+    }
+
+    /// Keeps the first `length` bytes of a row that has not ended.
+    #[inline(always)]
+    pub(super) fn truncate(&mut self, length: usize) -> &mut Self {
+        self.bytes.truncate(length);
+        self
+    }
+
     pub fn formatted_rows(&mut self, rows: &[u8], count: u64) {
         self.formatted(rows).close(count);
     }
@@ -71,7 +84,7 @@ impl Rows {
     }
 
     /// Text of our own, which needs no escaping.
-    #[inline]
+    #[inline(always)]
     pub fn word(&mut self, word: impl AsRef<[u8]>) -> &mut Self {
         match word.as_ref() {
             [] => self.empty(),
@@ -80,25 +93,45 @@ impl Rows {
     }
 
     /// Bytes as they are. Parquet tells an empty value from none.
-    #[inline]
+    #[inline(always)]
     pub fn exact(&mut self, bytes: Option<&[u8]>) -> &mut Self {
         match bytes {
             None => return self.empty(),
-            Some(bytes) if self.is_typed => put_bytes(&mut self.bytes, bytes),
+            Some(bytes) if self.is_typed => self.typed(bytes),
             Some(bytes) => self.formatted(bytes).bytes.push(b','),
         }
         self
+    }
+
+    #[inline(never)]
+    fn typed(&mut self, bytes: &[u8]) {
+        put_bytes(&mut self.bytes, bytes);
     }
 
     /// Text from the outside, made valid UTF-8 that neither a terminal nor a spreadsheet will run.
     #[inline]
     pub fn text(&mut self, text: impl AsRef<[u8]>) -> &mut Self {
         let text = text.as_ref();
-        let is_plain = !simd::holds(text, |lanes| lanes.outside(b' ', b'~') | lanes.any_of(b"\","));
-        if is_plain && !matches!(text.first(), Some(b'=' | b'+' | b'-' | b'@' | b' ')) {
+        if is_plain(text) && !matches!(text.first(), Some(b'=' | b'+' | b'-' | b'@' | b' ')) {
             return self.word(text);
         }
         self.escaped(&printable_lines(text))
+    }
+
+    /// Does the same for a URL in two parts, of which `origin` is empty or needs no escaping.
+    #[inline]
+    pub fn url(&mut self, origin: &[u8], rest: &[u8]) -> &mut Self {
+        if origin.is_empty() {
+            return self.text(rest);
+        } else if !is_plain(rest) {
+            return self.text([origin, rest].concat());
+        } else if self.is_typed {
+            return self
+                .formatted(&((origin.len() + rest.len()) as u32).to_le_bytes())
+                .formatted(origin)
+                .formatted(rest);
+        }
+        self.formatted(origin).exact(Some(rest))
     }
 
     fn escaped(&mut self, text: &str) -> &mut Self {
@@ -122,6 +155,7 @@ impl Rows {
             None => self.empty(),
             Some(number) if self.is_typed => self.exact(Some(&number.to_le_bytes())),
             Some(digit @ 0..10) => self.formatted(&[b'0' + digit as u8, b',']),
+            Some(number @ 10..100) => self.formatted(&[b'0' + number as u8 / 10, b'0' + number as u8 % 10, b',']),
             Some(number) => self.word(itoa::Buffer::new().format(number)),
         }
     }
@@ -173,6 +207,11 @@ impl Rows {
             self.ends.push(self.bytes.len());
         }
     }
+}
+
+#[inline(always)]
+fn is_plain(text: &[u8]) -> bool {
+    !simd::holds(text, |lanes| lanes.outside(b' ', b'~') | lanes.any_of(b"\","))
 }
 
 /// The cells of typed rows, row after row.

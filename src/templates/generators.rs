@@ -29,11 +29,11 @@ struct Table {
     buckets: [u64; 1024],
 }
 
-/// Hashes the length and the start of a text, whatever its letter case.
+/// Hashes the start of the first `length` bytes of `text` and their number, whatever their letter case.
 #[inline(always)]
-fn bucket_of(text: &[u8]) -> usize {
-    (((simd::head(text) | 0x2020_2020_2020_2020) ^ text.len() as u64).wrapping_mul(0x9E37_79B9_7F4A_7C15) >> 54)
-        as usize
+fn bucket_of(text: &[u8], length: usize) -> usize {
+    let start = simd::head(text) & simd::first_bytes(length) | 0x2020_2020_2020_2020;
+    ((start ^ length as u64).wrapping_mul(0x9E37_79B9_7F4A_7C15) >> 54) as usize
 }
 
 static TABLE: LazyLock<Table> = LazyLock::new(|| {
@@ -48,7 +48,7 @@ static TABLE: LazyLock<Table> = LazyLock::new(|| {
                 (Key::Unknown, tokens.whole(line))
             };
             bits |= 1 << table.marks.len();
-            table.buckets[bucket_of(text)] |= 1 << table.marks.len();
+            table.buckets[bucket_of(text, text.len())] |= 1 << table.marks.len();
             table.marks.push((key, text.into()));
         }
         let first = table.rows.iter().position(|row| row.0 == name).unwrap_or(table.rows.len());
@@ -68,11 +68,19 @@ impl MarkFinder {
         Self { table: &TABLE, found: 0 }
     }
 
+    /// Looks at the first `length` bytes of `text`. It is quicker where `text` goes on after them.
     #[inline(always)]
-    pub fn see(&mut self, key: Key, text: &[u8]) {
-        for bit in simd::ones(self.table.buckets[bucket_of(text)]) {
+    pub fn see(&mut self, key: Key, text: &[u8], length: usize) {
+        if let candidates @ 1.. = self.table.buckets[bucket_of(text, length)] {
+            self.compare(key, &text[..length], candidates & !self.found);
+        }
+    }
+
+    #[inline(never)]
+    fn compare(&mut self, key: Key, text: &[u8], candidates: u64) {
+        for bit in simd::ones(candidates) {
             let (known_key, known) = &self.table.marks[bit];
-            if *known_key == key && known.eq_ignore_ascii_case(text) {
+            if *known_key == key && (known == text || known.eq_ignore_ascii_case(text)) {
                 self.found |= 1 << bit;
             }
         }

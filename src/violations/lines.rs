@@ -3,12 +3,12 @@
 use super::{Findings, Violation};
 use crate::{
     address::is_absolute_url,
-    robots::{ByteClasses, Key, Line, LineKind, Tokens, crawl_delay, is_escape, outside_token},
+    robots::{ByteClasses, Key, Line, LineKind, Run, Tokens, crawl_delay, is_escape, outside_token},
     signals, simd,
 };
 
 pub(super) fn check(tokens: &Tokens, found: &mut Findings) {
-    for (number, line) in tokens.lines().filter(|(_, line)| !is_ordinary(tokens, line)) {
+    for Run { number, first: line, .. } in tokens.runs().filter(|run| !is_ordinary(tokens, run.first)) {
         let mut note = |is_found, violation| found.note(is_found, violation, number);
         if line.classes.any(ByteClasses::NON_ASCII) {
             note(str::from_utf8(tokens.whole(line)).is_err(), Violation::InvalidUtf8);

@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use super::{Findings, Violation};
-use crate::robots::{Key, LineKind, Robots};
+use crate::robots::{Key, LineKind, Robots, Run};
 
 /// The lines of a group's rules that come before any blank line, and so count under `first-match`.
 pub(super) type RecordLines = Range<u32>;
@@ -28,7 +28,7 @@ pub(super) fn check(robots: &Robots, records: &mut Vec<RecordLines>, found: &mut
     let mut blank = None;
     let (mut record_count, mut wildcard_record) = (0, None);
     let (mut has_directive, mut has_disallow) = (false, false);
-    for (number, line) in tokens.lines() {
+    for run @ Run { number, first: line, .. } in tokens.runs() {
         let LineKind::Directive(key) = line.kind else {
             blank = blank.or((line.kind == LineKind::Blank).then_some(number));
             continue;
@@ -56,7 +56,10 @@ pub(super) fn check(robots: &Robots, records: &mut Vec<RecordLines>, found: &mut
                 }
                 blank = None;
             }
-            (Key::Allow | Key::Disallow, None) => found.note(true, Violation::RuleOutsideGroup, number),
+            (Key::Allow | Key::Disallow, None) => {
+                (number..=number + run.followers.len() as u32)
+                    .for_each(|line| found.note(true, Violation::RuleOutsideGroup, line));
+            }
             (Key::Allow | Key::Disallow, Some(record)) => {
                 if let Some(blank) = blank.take() {
                     found.note(true, Violation::BlankLineInRecord, number);

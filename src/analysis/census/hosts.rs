@@ -87,7 +87,10 @@ impl Worker<'_> {
         // The finding about the header is the first in the registry that a file with other findings can have.
         let findings = header_finding.iter().chain(evaluation.violations.iter().map(|(first, _)| first));
         self.scratch.clear();
-        findings.for_each(|finding| self.scratch.extend(finding.violation.describe().id.bytes().chain([b';'])));
+        for finding in findings {
+            self.scratch.extend_from_slice(finding.violation.describe().id.as_bytes());
+            self.scratch.push(b';');
+        }
         self.scratch.pop();
         let (hash, template) = (file.map(|file| hex(file.hash)), evaluation.template.map(|it| hex(it.fingerprint)));
         let count = |keys: &[Key]| file.map(|_| evaluation.lines_with(keys));

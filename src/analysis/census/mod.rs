@@ -15,6 +15,7 @@ pub use names::NameCounts;
 use paths::{PathCounter, PathTotals};
 pub use plan::{PlanTotals, SlowOrigin};
 pub use strata::{StratumFigures, Tally};
+use urls::UrlBuffers;
 pub use urls::UrlVerdict;
 
 use super::{
@@ -92,6 +93,7 @@ struct Worker<'a> {
     origin_cell: EncodedText,
     answer_cells: Encoded<HostAnswerCells<'static>>,
     listed_cells: Encoded<ListedHostCells<'static>>,
+    url_buffers: UrlBuffers,
     scratch: Vec<u8>,
 }
 
@@ -150,7 +152,7 @@ pub fn take(analysis: &Analysis, options: &CensusOptions) -> Result<Census> {
         let tally = Tally::write(profiles, &strata, analysis, rows)?;
         path_totals.write(paths, tally.all.all.hosts(), analysis, &question_cells, rows)?;
         names::write_directives(directives, &counts, runtime, rows)?;
-        let most_blocked = Some(names::write_names(names, runtime, rows)?).filter(|_| output.has(Table::Names));
+        let most_blocked = output.has(Table::Names).then_some(names::write_names(names, runtime, rows)?);
         let generators = contents.each_template(1, &question_cells, |_, row| rows.push(&row))?;
         contents.each_class(1, |_, row| rows.push(&row));
         contents.write_patterns(rows)?;
@@ -175,6 +177,7 @@ impl<'a> Worker<'a> {
             origin_cell: Encoded::empty(format),
             answer_cells: Encoded::empty(format),
             listed_cells: Encoded::empty(format),
+            url_buffers: UrlBuffers::new(format, questions.count()),
             scratch: Vec::new(),
         }
     }

@@ -13,7 +13,7 @@ use crate::{
     robots::Verdict,
     sort::Record,
     tables::{
-        Encoded, RowBuffers, Table, Text, Word,
+        Encoded, Format, RowBuffers, Table, Text, Url, Word,
         schema::{DetailedUrlRow, UrlAnswerCells, UrlCells, UrlDetailCells, UrlRow},
     },
 };
@@ -42,6 +42,22 @@ pub(super) fn answer_cells(answer: UrlAnswer) -> UrlAnswerCells {
 const INVALID: UrlAnswerCells =
     UrlAnswerCells { verdict: Word(b"invalid_url"), basis: Word(b""), line: None, rule: Text(b"") };
 
+/// The cells of the last URL.
+pub(super) struct UrlBuffers {
+    url: Encoded<UrlCells<'static>>,
+    /// Most URLs of an origin are decided by the same rule as the one before, or by none. So each question has its last
+    /// answer there, if it has had one, and the line of the rule behind it.
+    answers: Vec<(Option<Option<u32>>, Encoded<UrlAnswerCells<'static>>)>,
+    others: Encoded<Text<'static>>,
+}
+
+impl UrlBuffers {
+    pub fn new(format: Format, questions: usize) -> Self {
+        let answers = (0..questions).map(|_| (None, Encoded::empty(format))).collect();
+        Self { url: Encoded::empty(format), answers, others: Encoded::empty(format) }
+    }
+}
+
 impl Worker<'_> {
     pub(super) fn urls_of_origin(
         &mut self,
@@ -66,8 +82,9 @@ impl Worker<'_> {
             counts.verdicts.resize(first_count + questions, [0; 3]);
         }
         let origin_counts = &mut counts.verdicts[first_count..];
-        let origin_length = site.origin_text(variant, &mut self.origin);
-        let (mut url, mut others) = (Encoded::empty(analysis.output.format), Encoded::empty(analysis.output.format));
+        site.origin_text(variant, &mut self.origin);
+        let UrlBuffers { url, answers, others } = &mut self.url_buffers;
+        answers.iter_mut().for_each(|(line, _)| *line = None);
         for listed in urls.iter().map(lists::UrlRow::of) {
             matcher.try_url(listed.rest, &analysis.questions.dialects);
             let verdict = |question| match matcher.verdict(question) {
@@ -86,30 +103,29 @@ impl Worker<'_> {
                 Table::Urls,
                 |key| key.extend(listed.row.to_be_bytes()),
                 |rows| {
-                    url.set(&UrlCells {
-                        row: Some(listed.row),
-                        url: Text(listed.url(&mut self.origin, origin_length)),
-                    });
+                    let [start, end] = listed.url(&self.origin);
+                    url.set(&UrlCells { row: Some(listed.row), url: Url(start, end) });
                     others.clear();
                     listed.other_cells().take(analysis.urls.columns.len()).for_each(|cell| others.push(&Text(cell)));
-                    for (index, question) in shared.question_cells.iter().enumerate() {
+                    for (index, (question, (line, answer))) in
+                        shared.question_cells.iter().zip(&mut *answers).enumerate()
+                    {
                         if !shared.options.only.is_empty() && !shared.options.only.contains(&verdict(index)) {
                             continue;
                         }
-                        let row = UrlRow {
-                            url: &url,
-                            question,
-                            answer: if is_valid { answer_cells(matcher.answer(index)) } else { INVALID },
-                        };
+                        if line.replace(matcher.line(index)) != Some(matcher.line(index)) {
+                            answer.set(&if is_valid { answer_cells(matcher.answer(index)) } else { INVALID });
+                        }
+                        let row = UrlRow { url, question, answer };
                         if shared.options.has_url_details {
-                            let origin = Text(if is_valid { &self.origin[..origin_length] } else { b"" });
+                            let origin = Text(if is_valid { &self.origin } else { b"" });
                             let details = UrlDetailCells {
                                 origin,
                                 crawl_delay: evaluation.answers[index].crawl_delay.map(|it| it.seconds),
                             };
-                            rows.push_with(&DetailedUrlRow { row, details }, &others);
+                            rows.push_with(&DetailedUrlRow { row, details }, others);
                         } else {
-                            rows.push_with(&row, &others);
+                            rows.push_with(&row, others);
                         }
                     }
                 },

@@ -81,8 +81,12 @@ impl<'a> Row<'a> {
 }
 
 /// Removes outer white space. Pasted text brings no-break spaces, and joined files bring byte-order marks.
-#[inline]
+#[inline(always)]
 pub fn trim(text: &[u8]) -> &[u8] {
+    if matches!(text, [b'!'..=b'~', .., b'!'..=b'~']) { text } else { trim_any(text) }
+}
+
+fn trim_any(text: &[u8]) -> &[u8] {
     let text = text.strip_prefix("\u{FEFF}".as_bytes()).unwrap_or(text).trim_ascii();
     if text.first().is_none_or(u8::is_ascii) && text.last().is_none_or(u8::is_ascii) {
         return text;

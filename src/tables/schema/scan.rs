@@ -48,7 +48,7 @@ columns! {
     struct UrlRow<'a> {
         url: &'a Encoded<UrlCells<'static>>,
         question: &'a EncodedQuestion,
-        answer: UrlAnswerCells<'a>,
+        answer: &'a Encoded<UrlAnswerCells<'static>>,
     }
 
     /// `--url-details` puts these between the columns of `urls` and those of the list.

@@ -1,6 +1,6 @@
 //! The groups of columns that several tables share.
 
-use crate::tables::{Label, Share, Text, Word, columns};
+use crate::tables::{Label, Share, Text, Url, Word, columns};
 
 columns! {
     struct QuestionCells<'a> {
@@ -27,7 +27,7 @@ columns! {
     struct UrlCells<'a> {
         /// The number of the line in the list, and the URL as the list gave it.
         row: Option<u64>,
-        url: Text<'a>,
+        url: Url<'a>,
     }
 
     struct UrlAnswerCells<'a> {

@@ -195,7 +195,7 @@ fn unescape(text: &[u8], out: &mut Vec<u8>) -> Result<usize, Fault> {
         if at < copied {
             continue;
         }
-        out.extend_from_slice(&text[copied..at]);
+        simd::push_start(&text[copied..], at - copied, out);
         if text[at] == b'"' {
             return Ok(at + 1);
         }
