@@ -44,12 +44,13 @@ def test_one_file():
         robots.can_fetch("/", "Mozilla/5.0 (compatible; GPTBot/1.1)")
 
 
-@pytest.mark.parametrize("repeats", [0, 1, 1000])
+@pytest.mark.parametrize("repeats", [0, 1, 1000, 50_000])
 @pytest.mark.parametrize(
     "column",
     [
         list,
         iter,
+        lambda urls: [url and url.encode() for url in urls],
         lambda urls: pa.array(["x", *urls], pa.string()).slice(1),
         lambda urls: pa.chunked_array([urls[:2], [], urls[2:]], pa.string_view()),
         lambda urls: pa.array(urls, pa.string()).dictionary_encode(),
