@@ -67,6 +67,11 @@ impl<A> Indexed<A> {
         self.parts.iter().flat_map(|(_, answers)| answers)
     }
 
+    /// Frees the answers, whose memory a table can then use.
+    pub fn into_indices(self) -> Vec<u32> {
+        self.indices
+    }
+
     pub fn get(&self, index: u32) -> &A {
         let (first, answers) = &self.parts[self.parts.partition_point(|(first, _)| *first <= index) - 1];
         &answers[(index - first) as usize]
@@ -195,7 +200,7 @@ impl UrlLookup {
             };
             let mut order: Vec<_> = (0..count).into_par_iter().map(place).collect();
             sort_in_parts(&mut order, self.runtime.workers.count());
-            let part_length = count.div_ceil(16 * self.runtime.workers.count());
+            let part_length = count.div_ceil(32 * self.runtime.workers.count());
             let parts = order.par_chunks_mut(part_length).with_max_len(1);
             let parts = parts.map(|places| self.answer_sorted(places, &url, &new_judge)).collect::<Result<Vec<_>>>()?;
             let mut end = 0;
@@ -223,7 +228,7 @@ impl UrlLookup {
         let (mut evaluator, mut records) = (self.evaluators.evaluator(), SiteRecords::default());
         let (mut distinct, mut known) = (Vec::new(), HashMap::new());
         let (mut current, mut urls) = (None::<(&[u8], J)>, Vec::new());
-        for places in places.chunks_mut(128) {
+        for places in places.chunks_mut(32) {
             // In these tight loops the misses of the cache and of the page table overlap.
             urls.clear();
             urls.extend(places.iter().map(|place| url(place.index as usize)));

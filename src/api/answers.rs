@@ -8,7 +8,7 @@ use crate::{
     robots::Verdict,
     runtime::Runtime,
     tables::{
-        ArrowColumn, Timestamp, arrow_columns,
+        ArrowColumn, DistinctRows, Timestamp,
         schema::{CheckRow, KeepRow},
     },
     text::printable,
@@ -78,7 +78,7 @@ impl Answers<Permission> {
             crawl_delay: it.crawl_delay,
             fetched_at: Timestamp(it.fetched_at.map(time::of_system)),
         });
-        arrow_columns(rows, &self.answers.indices, &self.runtime.workers)
+        DistinctRows::new(rows).take(&self.answers.into_indices(), &self.runtime.workers)
     }
 }
 
@@ -90,7 +90,7 @@ impl Answers<Retention> {
             reason: it.reason.name().into(),
             agent: it.agent.map_or("", |agent| &self.agents[agent]).into(),
         });
-        arrow_columns(rows, &self.answers.indices, &self.runtime.workers)
+        DistinctRows::new(rows).take(&self.answers.into_indices(), &self.runtime.workers)
     }
 }
 

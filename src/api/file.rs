@@ -8,7 +8,9 @@ use crate::{
     address::{Address, compared_path},
     agents::{Agent, refuse_header},
     error::usage,
-    robots::{AgentNames, Dialect, GroupChoice, Key, LineKind, Matcher, Robots, Rule, RuleSet, SIZE_LIMIT, Verdict},
+    robots::{
+        AgentNames, DecidingRule, Dialect, GroupChoice, Key, LineKind, Matcher, Robots, RuleSet, SIZE_LIMIT, Verdict,
+    },
     text::{printable, quoted},
     violations::Checker,
 };
@@ -83,7 +85,7 @@ impl RobotsTxt {
     }
 
     #[inline]
-    fn deciding_rule(&self, agent: &str, url: &str) -> Result<Option<Rule>> {
+    fn deciding_rule(&self, agent: &str, url: &str) -> Result<Option<DecidingRule>> {
         self.rules.prefetch();
         let rest = match url.as_bytes() {
             path @ [b'/', ..] => path.into(),

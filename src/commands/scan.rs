@@ -218,8 +218,8 @@ impl Scan {
             "inputs": record::sources(&self.inputs.inputs),
             "files_from": record::sources(&self.inputs.files_from).pop(),
             "only": record::names_of(&self.options.only),
-        "url_details": self.options.has_url_details,
-        "default_delay": self.options.default_delay,
+            "url_details": self.options.has_url_details,
+            "default_delay": self.options.default_delay,
         });
         let outcomes =
             Outcome::VARIANTS.iter().zip(census.tally.all.outcomes).map(|(outcome, it)| (outcome.name(), it.hosts()));

@@ -3,7 +3,11 @@
 //! It copies levels and values as they are stored, so every schema comes out exactly as it went in. A row group that
 //! loses no row is only checked, and is not compressed again.
 
-use std::{io::Read, ops::Range, sync::Arc};
+use std::{
+    io::{Read, Write},
+    ops::Range,
+    sync::Arc,
+};
 
 use anyhow::{Result, bail, ensure};
 use bytes::Bytes;
@@ -29,7 +33,10 @@ use super::{
     output::{CopyFile, Side},
 };
 use crate::{
-    io::rows::{ParquetTable, distinct_values, guarded},
+    io::{
+        in_large_writes,
+        rows::{ParquetTable, distinct_values, guarded},
+    },
     runtime::Backlog,
 };
 
@@ -53,7 +60,8 @@ pub(super) fn copy(table: ParquetTable, mut marks: impl Read, out: &CopyFile) ->
     let reason_column =
         SchemaDescriptor::new(schema.clone()).columns().last().cloned().filter(|_| side == Side::Removed);
     let properties = WriterProperties::builder().set_key_value_metadata(metadata).build();
-    let (mut writer, mut pieces) = (SerializedFileWriter::new(out, schema, properties.into())?, Backlog::new(runtime));
+    let mut writer = SerializedFileWriter::new(in_large_writes(out), schema, properties.into())?;
+    let mut pieces = Backlog::new(runtime);
     let mut append = |piece| append(piece, &table, &mut writer);
     let piece_bytes = (runtime.memory / 3 / runtime.workers.window()).min(128 << 20);
     for (index, group) in table.metadata.row_groups().iter().enumerate() {
@@ -81,7 +89,7 @@ pub(super) fn copy(table: ParquetTable, mut marks: impl Read, out: &CopyFile) ->
         }
     }
     pieces.wait_until(0, append)?;
-    Ok(writer.close().map(drop)?)
+    Ok(writer.into_inner()?.flush()?)
 }
 
 /// Decompresses every page of a row group, so that damage is not copied unseen.
@@ -103,7 +111,7 @@ fn with_text_column(schema: &Type, name: &str) -> Result<TypePtr> {
     Ok(Type::group_type_builder(schema.name()).with_fields([schema.get_fields(), &[column]].concat()).build()?.into())
 }
 
-fn append(piece: Piece, table: &ParquetTable, writer: &mut SerializedFileWriter<&CopyFile>) -> Result<()> {
+fn append(piece: Piece, table: &ParquetTable, writer: &mut SerializedFileWriter<impl Write + Send>) -> Result<()> {
     let mut group = writer.next_row_group()?;
     match piece {
         Piece::Encoded(bytes, chunks) => chunks.into_iter().try_for_each(|chunk| group.append_column(&bytes, chunk))?,

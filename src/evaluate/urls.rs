@@ -4,7 +4,7 @@ use super::{Basis, Evaluated};
 use crate::{
     address::compared_path,
     corpus::Outcome,
-    robots::{Dialect, Matcher, Rule, Verdict},
+    robots::{DecidingRule, Dialect, Matcher, Verdict},
 };
 
 /// The answer to one question about one URL.
@@ -19,7 +19,7 @@ pub struct UrlAnswer<'a> {
 /// Each policy has a matcher, and the rule that decided the last URL.
 pub struct UrlMatcher {
     evaluation: Evaluated,
-    policies: Vec<(Matcher, Option<Rule>)>,
+    policies: Vec<(Matcher, Option<DecidingRule>)>,
 }
 
 impl UrlMatcher {
@@ -50,7 +50,7 @@ impl UrlMatcher {
         let host = &self.evaluation.answers[question];
         match host.policy.map(|policy| &self.policies[policy as usize].1) {
             None => host.verdict,
-            Some(Some(Rule { allow: false, .. })) => Verdict::Disallowed,
+            Some(Some(DecidingRule { allow: false, .. })) => Verdict::Disallowed,
             Some(_) => Verdict::Allowed,
         }
     }

@@ -2,7 +2,7 @@
 
 use std::{
     fs::File,
-    io::{self, Write},
+    io::{self, BufWriter, Write},
     path::Path,
     sync::{Arc, mpsc},
     thread::{self, JoinHandle},
@@ -82,6 +82,11 @@ impl Write for DurableFile {
     fn flush(&mut self) -> io::Result<()> {
         Ok(())
     }
+}
+
+/// Gathers small writes. The Parquet library writes 8 KiB at a time, and each write to a file has a high fixed cost.
+pub fn in_large_writes<W: Write>(out: W) -> BufWriter<W> {
+    BufWriter::with_capacity(512 << 10, out)
 }
 
 pub fn write_durably(path: &Path, bytes: &[u8]) -> io::Result<()> {

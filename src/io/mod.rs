@@ -4,7 +4,6 @@
 
 mod clutter;
 mod container;
-
 mod durable;
 mod file_cursor;
 mod input;
@@ -18,7 +17,7 @@ use std::sync::{Arc, atomic::AtomicU32};
 
 pub use clutter::{is_clutter, is_clutter_folder, strip_ending};
 pub use container::{Container, is_tar_header, only_file_in_zip, open_zip, seekable};
-pub use durable::{DurableFile, sync_folder, sync_tree, write_durably};
+pub use durable::{DurableFile, in_large_writes, sync_folder, sync_tree, write_durably};
 pub use file_cursor::FileCursor;
 pub use input::{Input, Location, Opened};
 pub use log::{Damage, Place, ReadLog, SegmentId};

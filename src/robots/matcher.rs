@@ -1,11 +1,18 @@
 //! Finds the winning rule of a policy for path after path.
 
-use super::{Path, PolicyId, Rule, RuleSet, StepBudget};
+use super::{Dialect, Path, PolicyId, Rule, RuleSet, StepBudget};
 
 /// A policy gets an index once it has answered this many paths and has this many rules.
 /// Below that, walking the rules is faster than sorting them.
 const PATHS_BEFORE_INDEX: u32 = 64;
 const RULES_FOR_INDEX: usize = 64;
+
+/// What callers need of the rule that decides a path. Unlike a whole rule, it is returned in a register.
+#[derive(Clone, Copy)]
+pub struct DecidingRule {
+    pub line: u32,
+    pub allow: bool,
+}
 
 /// Serves one policy of one file at a time; `reset` it before the next.
 #[derive(Default)]
@@ -34,7 +41,7 @@ impl Matcher {
         policy: PolicyId,
         path: &Path,
         budget: &mut StepBudget,
-    ) -> Option<Rule> {
+    ) -> Option<DecidingRule> {
         let patterns = rule_set.patterns();
         self.answered = self.answered.saturating_add(1);
         if self.answered == PATHS_BEFORE_INDEX {
@@ -67,7 +74,8 @@ impl Matcher {
             }
         }
         budget.spend(steps);
-        winner.copied()
+        let winner = winner.filter(|rule| rule_set.dialect == Dialect::FirstMatch || !rule.is_empty_disallow());
+        winner.map(|&Rule { line, allow, .. }| DecidingRule { line, allow })
     }
 
     fn build_index(&mut self, rule_set: &RuleSet, policy: PolicyId, budget: &mut StepBudget) {

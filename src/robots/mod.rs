@@ -20,7 +20,7 @@ pub use dialect::Dialect;
 pub use escape::{is_escape, may_be_encoded, spell_request};
 pub use groups::{CrawlDelay, crawl_delay};
 pub use key::Key;
-pub use matcher::Matcher;
+pub use matcher::{DecidingRule, Matcher};
 pub use pattern::Pattern;
 pub use prefilter::PathPrefilter;
 pub use rule::{Path, Rule};

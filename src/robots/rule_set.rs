@@ -6,7 +6,7 @@ use hashbrown::HashTable;
 use xxhash_rust::const_xxh3;
 
 use super::{
-    AgentNames, Dialect, GroupBasis, Matcher, Path, ROBOTS_PATH, Rule, Span, StepBudget, Tokens, Verdict,
+    AgentNames, DecidingRule, Dialect, GroupBasis, Matcher, Path, ROBOTS_PATH, Rule, Span, StepBudget, Tokens, Verdict,
     agent::WILDCARD,
     groups::{CrawlDelay, Group, Groups, Member},
     heap_bytes, verdict,
@@ -57,7 +57,7 @@ pub struct GroupChoice {
 
 #[derive(Default)]
 pub struct RuleSet {
-    dialect: Dialect,
+    pub(super) dialect: Dialect,
     file: Groups,
     /// Sorted by hash.
     named: Vec<Named>,
@@ -335,16 +335,16 @@ impl RuleSet {
     }
 
     /// The rule that decides the paths that only catch-all patterns match, if any does.
-    pub fn catch_all(&self, policy: PolicyId) -> Option<Rule> {
+    pub fn catch_all(&self, policy: PolicyId) -> Option<DecidingRule> {
         self.decide(policy, &self.path(&[b'/', super::rule::ANYTHING]), &mut Matcher::default())
     }
 
     /// The rule that decides a request, if any does. With none, it is allowed.
-    pub fn decide(&self, policy: PolicyId, path: &Path, matcher: &mut Matcher) -> Option<Rule> {
+    #[inline]
+    pub fn decide(&self, policy: PolicyId, path: &Path, matcher: &mut Matcher) -> Option<DecidingRule> {
         if self.dialect != Dialect::Google && path.bytes == ROBOTS_PATH {
             return None;
         }
-        let winner = matcher.winner(self, policy, path, &mut StepBudget::default());
-        winner.filter(|rule| self.dialect == Dialect::FirstMatch || !rule.is_empty_disallow())
+        matcher.winner(self, policy, path, &mut StepBudget::default())
     }
 }

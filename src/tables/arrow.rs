@@ -21,38 +21,49 @@ pub struct ArrowColumn {
     pub chunks: Vec<(usize, Vec<Vec<u8>>)>,
 }
 
-/// Returns a table that has, for each of `indices`, that one of the `distinct` rows.
-pub fn arrow_columns<R: Cells>(
-    distinct: impl Iterator<Item = R>,
-    indices: &[u32],
-    workers: &Workers,
-) -> Vec<ArrowColumn> {
-    let (columns, mut row_cells) = (R::all_columns(), Rows::new(Format::Parquet));
-    let mut cells = vec![DistinctCells::default(); columns.len()];
-    for row in distinct {
-        row.write(row_cells.clear());
-        for ((cell, column), cells) in typed_cells(row_cells.bytes()).zip(&columns).zip(&mut cells) {
-            cells.push(cell, column.kind);
+/// The distinct rows of a table, column by column.
+pub struct DistinctRows(Vec<(Column, DistinctCells)>);
+
+impl DistinctRows {
+    pub fn new<R: Cells>(rows: impl Iterator<Item = R>) -> Self {
+        let mut columns: Vec<_> = R::all_columns().into_iter().map(|it| (it, DistinctCells::default())).collect();
+        let mut row_cells = Rows::new(Format::Parquet);
+        for row in rows {
+            row.write(row_cells.clear());
+            for (cell, (column, cells)) in typed_cells(row_cells.bytes()).zip(&mut columns) {
+                cells.push(cell, column.kind);
+            }
         }
+        columns.iter_mut().for_each(|(_, cells)| cells.values.extend([0; simd::COPIED_BLOCK]));
+        Self(columns)
     }
-    let column = |(Column { name, kind, .. }, mut cells): (Column, DistinctCells)| {
-        cells.values.extend([0; simd::COPIED_BLOCK]);
-        let longest = cells.spans.iter().map(|span| span.len()).max().unwrap_or(0);
-        let (rows, chunk) =
-            (CHUNK_ROWS.min(i32::MAX as usize / longest.max(1)), |it: &[u32]| (it.len(), cells.take(it, kind)));
-        let chunks = match indices.len() {
-            length if length <= CHUNK_ROWS => indices.chunks(rows).map(chunk).collect(),
-            _ => workers.pool.install(|| indices.par_chunks(rows).map(chunk).collect()),
+
+    /// Returns a table that has, for each of `indices`, the row with that index.
+    pub fn take(self, indices: &[u32], workers: &Workers) -> Vec<ArrowColumn> {
+        let is_small = indices.len() <= CHUNK_ROWS;
+        let column = |(Column { name, kind, .. }, cells): (Column, DistinctCells)| {
+            let longest = cells.spans.iter().map(|span| span.len()).max().unwrap_or(0);
+            let rows = CHUNK_ROWS.min(i32::MAX as usize / longest.max(1));
+            let chunk = |indices: &[u32]| (indices.len(), cells.take(indices, kind));
+            let chunks = if is_small {
+                indices.chunks(rows).map(chunk).collect()
+            } else {
+                indices.par_chunks(rows).map(chunk).collect()
+            };
+            ArrowColumn { name, kind: kind.into(), chunks }
         };
-        ArrowColumn { name, kind: kind.into(), chunks }
-    };
-    columns.into_iter().zip(cells).map(column).collect()
+        if is_small {
+            return self.0.into_iter().map(column).collect();
+        }
+        workers.pool.install(|| self.0.into_par_iter().map(column).collect())
+    }
 }
 
 /// One column of the distinct rows. A value that is not text takes eight bytes.
-#[derive(Clone, Default)]
+#[derive(Default)]
 struct DistinctCells {
     is_valid: Vec<bool>,
+    has_nulls: bool,
     values: Vec<u8>,
     /// Texts are few, so each is held once, where it stays in the processor's cache. Each row has the index of its span.
     text_of_row: Vec<u32>,
@@ -63,6 +74,7 @@ struct DistinctCells {
 impl DistinctCells {
     fn push(&mut self, cell: Option<&[u8]>, kind: Kind) {
         self.is_valid.push(cell.is_some());
+        self.has_nulls |= cell.is_none();
         if matches!(kind, Kind::Text | Kind::Label | Kind::Binary) {
             let text = cell.unwrap_or_default();
             self.text_of_row.push(*self.known_texts.entry_ref(text).or_insert_with(|| {
@@ -76,14 +88,18 @@ impl DistinctCells {
     }
 
     fn take(&self, indices: &[u32], kind: Kind) -> Vec<Vec<u8>> {
-        let (validity, words) = (bitmap(indices, |index| self.is_valid[index]), self.values.as_chunks::<8>().0);
+        let validity =
+            if self.has_nulls { bitmap(indices, |index| self.is_valid[index]) } else { bitmap(indices, |_| true) };
+        let words = self.values.as_chunks::<8>().0;
         match kind {
             Kind::Flag => vec![validity, bitmap(indices, |index| words[index] != [0; 8])],
             Kind::Integer | Kind::Real | Kind::Time => {
                 vec![validity, indices.iter().map(|&index| words[index as usize]).collect::<Vec<_>>().into_flattened()]
             }
             Kind::Text | Kind::Label | Kind::Binary => {
-                let spans = indices.iter().map(|&index| &self.spans[self.text_of_row[index as usize] as usize]);
+                // In a loop of their own, these misses of the cache overlap.
+                let texts: Vec<_> = indices.iter().map(|&index| self.text_of_row[index as usize]).collect();
+                let spans = texts.iter().map(|&text| &self.spans[text as usize]);
                 let mut values = Vec::with_capacity(spans.clone().map(Range::len).sum::<usize>() + simd::COPIED_BLOCK);
                 let mut offsets = vec![[0; 4]; indices.len() + 1];
                 for (span, offset) in spans.zip(&mut offsets[1..]) {

@@ -12,7 +12,7 @@ mod reference;
 mod rows;
 pub mod schema;
 
-pub use arrow::{ArrowColumn, arrow_columns};
+pub use arrow::{ArrowColumn, DistinctRows};
 pub use batches::Batches;
 pub(crate) use cells::columns;
 pub use cells::{

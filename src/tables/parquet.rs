@@ -1,6 +1,6 @@
 //! Typed rows to Parquet row groups and back. Any thread can encode a group; a file only appends them.
 
-use std::{ops::Range, sync::Arc};
+use std::{io::BufWriter, ops::Range, sync::Arc};
 
 use anyhow::{Result, ensure};
 use bytes::Bytes;
@@ -21,7 +21,7 @@ use parquet::{
 };
 
 use super::{Column, Kind, typed_cells};
-use crate::io::DurableFile;
+use crate::io::{DurableFile, in_large_writes};
 
 pub struct Schema {
     descriptor: SchemaDescriptor,
@@ -146,11 +146,12 @@ fn write<T: DataType>(
     Ok(to.write_batch(&values.iter().map(|value| convert(value)).collect::<Vec<_>>(), Some(levels), None)?)
 }
 
-pub struct ParquetFile(SerializedFileWriter<DurableFile>);
+pub struct ParquetFile(SerializedFileWriter<BufWriter<DurableFile>>);
 
 impl ParquetFile {
     pub fn new(file: DurableFile, schema: &Schema) -> Result<Self> {
-        Ok(Self(SerializedFileWriter::new(file, schema.descriptor.root_schema_ptr(), schema.properties.clone())?))
+        let (out, root) = (in_large_writes(file), schema.descriptor.root_schema_ptr());
+        Ok(Self(SerializedFileWriter::new(out, root, schema.properties.clone())?))
     }
 
     /// Returns where the group begins.
@@ -163,6 +164,7 @@ impl ParquetFile {
     }
 
     pub fn finish(self) -> Result<()> {
-        Ok(self.0.into_inner()?.finish()?)
+        let file = self.0.into_inner()?.into_inner().map_err(|error| error.into_error())?;
+        Ok(file.finish()?)
     }
 }
