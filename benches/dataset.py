@@ -81,7 +81,10 @@ def filter_file(parser: str, out: Path, file: Path) -> None:
 
 
 def time_single_calls() -> None:
-    """Prints the microseconds of one parse and of one question, over 20,000 files and a URL of each."""
+    """Prints the microseconds of one parse and of one question, over 20,000 files and a URL of each.
+
+    A parse is timed twice, because keeping its result also costs fresh memory.
+    """
     from fastrobots import Robots
     from protego import Protego
 
@@ -108,14 +111,15 @@ def time_single_calls() -> None:
     def timed(work: Callable[[], object]) -> float:
         return timeit.timeit(work, number=1) / len(cases) * 1e6
 
-    def measure(parse: Callable[[str], Any], ask: Callable[[Any, str, str], object]) -> tuple[float, float]:
+    def measure(parse: Callable[[str], Any], ask: Callable[[Any, str, str], object]) -> tuple[float, float, float]:
         parsed = [(parse(body), url, path) for body, url, path in cases]
         asking = min(timed(lambda: [ask(*case) for case in parsed]) for _ in range(3))
-        return timed(lambda: [parse(body) for body, _, _ in cases]), asking
+        dropping = timed(lambda: [parse(body) is None for body, _, _ in cases])
+        return dropping, timed(lambda: [parse(body) for body, _, _ in cases]), asking
 
     rounds = [[measure(*side) for side in sides.values()] for _ in range(5)]
-    for name, (parsing, asking) in zip(sides, np.median(rounds, axis=0), strict=True):
-        print(f"{name}: parse {parsing:.2f} us, ask {asking:.2f} us")
+    for name, (dropping, keeping, asking) in zip(sides, np.median(rounds, axis=0), strict=True):
+        print(f"{name}: parse {dropping:.2f} us, parse and keep {keeping:.2f} us, ask {asking:.2f} us")
 
 
 def main() -> None:

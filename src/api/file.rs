@@ -34,9 +34,17 @@ use crate::{
 pub struct RobotsTxt {
     rules: RuleSet,
     dialect: Dialect,
-    body: Box<[u8]>,
+    body: Body,
     /// Most programs ask only about URLs, so the rest is worked out when it is first needed.
     whole: OnceLock<Box<Robots>>,
+}
+
+/// A crawler keeps a parsed file for every site, so a body is held only once if it can be.
+enum Body {
+    /// The text of the rule set starts with the body, which has this length.
+    InRules(usize),
+    /// That text lacks a byte-order mark or the end of the body, or was decoded from it.
+    Apart(Box<[u8]>),
 }
 
 /// The answer about one URL.
@@ -68,18 +76,20 @@ impl RobotsTxt {
     pub fn parse(body: impl AsRef<[u8]>, dialect: Dialect) -> Self {
         thread_local!(static BUFFERS: RefCell<Robots> = RefCell::default());
         let body = body.as_ref().get(..=SIZE_LIMIT).unwrap_or(body.as_ref());
-        Self {
-            rules: BUFFERS.with_borrow_mut(|buffers| buffers.rules_for_urls(body, dialect)),
-            dialect,
-            body: body.into(),
-            whole: OnceLock::new(),
-        }
+        let rules = BUFFERS.with_borrow_mut(|buffers| buffers.rules_for_urls(body, dialect));
+        let body =
+            if rules.patterns().starts_with(body) { Body::InRules(body.len()) } else { Body::Apart(body.into()) };
+        Self { rules, dialect, body, whole: OnceLock::new() }
     }
 
     fn whole(&self) -> &Robots {
         self.whole.get_or_init(|| {
             let mut robots = Box::<Robots>::default();
-            robots.parse(&self.body, &[self.dialect]);
+            let body = match &self.body {
+                Body::InRules(length) => &self.rules.patterns()[..*length],
+                Body::Apart(body) => body,
+            };
+            robots.parse(body, &[self.dialect]);
             robots
         })
     }

@@ -289,7 +289,8 @@ impl RuleSet {
         self.file.groups.iter().map(|group| group.rules.of(&self.file.rules))
     }
 
-    pub(super) fn patterns(&self) -> &[u8] {
+    /// Returns the text of the file, and after it the names and the patterns that had to be normalised.
+    pub fn patterns(&self) -> &[u8] {
         &self.file.bytes
     }
 

@@ -100,3 +100,16 @@ fn a_comment_may_hold_anything_but_invalid_text_and_nul() {
         assert_eq!(file.violations().iter().map(|found| found.id).collect::<Vec<_>>(), ids);
     }
 }
+
+#[test]
+fn a_parsed_file_is_checked_as_it_was_served() {
+    let text = "User-agent: *\nDisallow: /a\n";
+    let utf16: Vec<_> = format!("\u{FEFF}{text}").encode_utf16().flat_map(u16::to_le_bytes).collect();
+    let ids = |body: &[u8]| -> Vec<_> {
+        robocensus::RobotsTxt::parse(body, Default::default()).violations().iter().map(|it| it.id).collect()
+    };
+    assert!(ids(text.as_bytes()).is_empty());
+    assert_eq!(ids(format!("\u{FEFF}{text}").as_bytes()), ["byte-order-mark"]);
+    assert_eq!(ids(&utf16), ["utf16"]);
+    assert_eq!(ids(format!("{text}{}", "\n".repeat(600_000)).as_bytes()), ["too-large"]);
+}
